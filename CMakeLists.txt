@@ -1,0 +1,63 @@
+cmake_minimum_required(VERSION 3.20)
+project(cluster-check VERSION 0.1.0 LANGUAGES CXX)
+
+option(CLUSTER_CHECK_UDEV "Scan devices through libudev" ON)
+option(CLUSTER_CHECK_TESTS "Build the tests" OFF)
+option(CLUSTER_CHECK_WERROR "Treat warnings as errors" OFF)
+option(CLUSTER_CHECK_UNITY "Compile each folder as one unit: several times faster from cold" ON)
+
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    message(FATAL_ERROR "cluster-check is for Linux only")
+endif()
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(cmake/helpers.cmake)
+find_package(Threads REQUIRED)
+
+add_library(settings INTERFACE)
+target_include_directories(settings INTERFACE "${PROJECT_SOURCE_DIR}")
+# Members that a designated initialiser leaves out are meant to be empty. GCC 12 raises false
+# -Wrestrict and -Wmaybe-uninitialized alarms inside std::string and std::optional.
+target_compile_options(settings INTERFACE
+    -Wall -Wextra -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
+    "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized>"
+    "$<$<BOOL:${CLUSTER_CHECK_WERROR}>:-Werror>"
+    -ffunction-sections -fdata-sections)
+target_compile_definitions(settings INTERFACE
+    CLUSTER_CHECK_VERSION="${PROJECT_VERSION}" CLUSTER_CHECK_UDEV=$<BOOL:${CLUSTER_CHECK_UDEV}>)
+target_link_libraries(settings INTERFACE ${CMAKE_DL_LIBS} Threads::Threads)
+
+# Only headers are needed. What has a library is compiled in or loaded when a check wants it.
+require_header(fmt/format-inl.h fmt)
+require_header(toml++/toml.h toml++)
+require_header(nlohmann/json.hpp nlohmann/json)
+require_header(hwloc.h hwloc)
+require_header(infiniband/verbs.h "rdma-core (libibverbs)")
+require_header(infiniband/umad.h "rdma-core (libibumad)")
+if(CLUSTER_CHECK_UDEV)
+    require_header(libudev.h "libudev (or configure with -DCLUSTER_CHECK_UDEV=OFF)")
+endif()
+
+add_library(cluster_check STATIC)
+add_folders(cluster_check core sys node checks runner reports cli)
+target_link_libraries(cluster_check PUBLIC settings)
+
+# libc stays dynamic, because a static program crashes inside MPI. The C++ runtime is linked in:
+# that halves the time to start, and leaves glibc as the only need.
+add_executable(cluster-check cli/main.cpp)
+target_link_libraries(cluster-check PRIVATE cluster_check)
+target_link_options(cluster-check PRIVATE -static-libstdc++ -static-libgcc
+    LINKER:--gc-sections LINKER:--as-needed)
+
+if(CLUSTER_CHECK_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

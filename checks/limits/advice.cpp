@@ -1,0 +1,31 @@
+#include "checks/limits/advice.h"
+
+namespace cluster_check {
+namespace {
+
+std::string in_units(const LimitNames& names, std::uint64_t value) {
+    return value == unlimited ? "unlimited" : std::to_string(value / names.unit);
+}
+
+}  // namespace
+
+std::string ulimit_command(const LimitNames& names, std::uint64_t value) {
+    return fmt::format("ulimit -S{} {}", names.ulimit, in_units(names, value));
+}
+
+Remedy raise_limit(const LimitNames& names, Limit limit, std::uint64_t needed,
+                   std::uint64_t ample) {
+    ample = std::max(ample, needed);
+    if (limit.hard >= needed) {
+        return {Who::user, "Raise the soft limit in the shell or job script; it needs no root.",
+                ulimit_command(names, std::min(ample, limit.hard))};
+    }
+    return {Who::admin,
+            fmt::format("Raise the hard limit. For jobs, set {}={} in the batch daemon's systemd "
+                        "unit, which does not read limits.conf, and restart it. For logins:",
+                        names.systemd, ample == unlimited ? "infinity" : std::to_string(ample)),
+            fmt::format("echo '* - {0} {1}' | sudo tee /etc/security/limits.d/90-{0}.conf",
+                        names.pam, in_units(names, ample))};
+}
+
+}  // namespace cluster_check

@@ -1,0 +1,83 @@
+#include "checks/limits/descriptors.h"
+
+#include <fmt/core.h>
+
+#include "node/files.h"
+#include "node/machine.h"
+
+namespace cluster_check {
+namespace {
+
+/// Streams, the output file, pipes and libraries: measured with perf.
+constexpr std::uint64_t spare_descriptors = 10;
+
+/// How many events each tool opens when it is not told.
+std::uint64_t usual_events(Profiler tool) {
+    switch (tool) {
+        case Profiler::perf_record: return 1;
+        case Profiler::papi: return 4;
+        default: return 8;
+    }
+}
+
+std::uint64_t attached_threads(const Node& node, const Profiling& profiling) {
+    std::uint64_t threads = 0;
+    for (const auto pid : profiling.attach) {
+        threads += node.list(fmt::format("/proc/{}/task", pid)).names.size();
+    }
+    return threads;
+}
+
+DescriptorNeed profiler_need(const Node& node, const Job& job) {
+    const Profiling& profiling = job.profiling;
+    const Profiler tool = profiling.tool;
+    const bool perf = tool == Profiler::perf_record || tool == Profiler::perf_stat;
+    DescriptorNeed need{.count = 1, .raises_own_limit = perf};
+    Strings factors;
+    const auto times = [&](std::uint64_t count, std::string_view noun) {
+        need.count = capped_product(need.count, count);
+        factors.push_back(plural(count, noun));
+    };
+
+    times(profiling.events.value_or(usual_events(tool)), "event");
+    // Counting follows a thread from CPU to CPU; sampling needs a buffer on each.
+    const bool counts = tool == Profiler::perf_stat || tool == Profiler::papi;
+    if (!counts || profiling.system_wide)
+        times(profiling.cpus.value_or(online_cpus(node).size()), "CPU");
+    // New threads inherit perf's events, but each existing one needs its own.
+    std::uint64_t threads = attached_threads(node, profiling);
+    if (tool == Profiler::papi || (!perf && tool != Profiler::likwid) ||
+        !profiling.attach.empty()) {
+        threads = std::max(threads, job.threads.value_or(1));
+    }
+    if (threads > 1 && !profiling.system_wide) times(threads, "thread");
+
+    need.count = capped_sum(need.count, spare_descriptors);
+    need.sum = fmt::format("{} + {}", join(factors, " x "), spare_descriptors);
+    need.certain =
+        perf || (profiling.events && (tool == Profiler::papi || tool == Profiler::likwid));
+    return need;
+}
+
+/// A launcher keeps three pipes and a socket for each rank here; a rank over TCP, one per peer.
+DescriptorNeed mpi_need(const Job& job) {
+    constexpr std::uint64_t per_rank = 4;
+    constexpr std::uint64_t own = 30;
+    const std::uint64_t ranks = job.ranks.value_or(1);
+    return {capped_sum(capped_product(ranks, per_rank), own),
+            fmt::format("{} for each of {} in the launcher + {}", per_rank, plural(ranks, "rank"),
+                        own)};
+}
+
+}  // namespace
+
+DescriptorNeed descriptor_need(const Node& node, const Job& job) {
+    const bool watches = job.profiled() || job.profiling.events || !job.planned();
+    const DescriptorNeed launcher =
+        job.uses_mpi() ? mpi_need(job) : DescriptorNeed{3, "the standard streams"};
+    if (!watches) return launcher;
+    const DescriptorNeed profiler = profiler_need(node, job);
+    return profiler.count >= launcher.count || profiler.certain ? profiler : launcher;
+}
+
+}  // namespace cluster_check

@@ -1,0 +1,14 @@
+#include "cli/commands.h"
+
+namespace cluster_check {
+
+std::span<const Subcommand> subcommands() {
+    static constexpr Subcommand table[] = {
+        {"", "[CHECK...]", "Check this node", check_command},
+        {"list", "[CHECK...]", "The catalogue; it also validates the config", list_command},
+        {"explain", "CHECK", "One check's manual", explain_command},
+    };
+    return table;
+}
+
+}  // namespace cluster_check

@@ -1,0 +1,61 @@
+// Arguments in, exit status out.
+#include <fcntl.h>
+
+#include "checks/catalog.h"
+#include "cli/output.h"
+
+namespace cluster_check {
+namespace {
+
+/// With a standard stream closed, the next file or socket would take its number and its output.
+/// The stand-in refuses reads and writes just as the closed one did.
+void occupy_closed_streams() {
+    for (int fd = 0; fd <= 2; ++fd) {
+        if (::fcntl(fd, F_GETFD) < 0) ::open("/", O_PATH | O_CLOEXEC);
+    }
+}
+
+/// A first word that is no check but is close to a command was meant as that command.
+void refuse_mistyped_command(const std::string& word) {
+    if (word.find_first_of(".*?[") != std::string::npos || is_plugin_name(word)) return;
+    Strings known;
+    for (const Subcommand& command : subcommands().subspan(1)) known.emplace_back(command.name);
+    for (const Check* check : built_in_checks()) {
+        if (names_check(word, check->id)) return;
+        const std::string area{area_of(check->id)};
+        if (std::count(known.begin(), known.end(), area) == 0) known.push_back(area);
+    }
+    for (const Check* check : built_in_checks()) known.emplace_back(check->id);
+    throw unknown_name("command or check", word, known);
+}
+
+int dispatch(const Strings& arguments) {
+    Options options = parse_options(arguments);
+    const std::string first = options.operands.empty() ? "" : options.operands[0];
+    if (options.help || first == "help") return emit({}, help_text());
+    if (options.version) return emit({}, fmt::format("cluster-check {}\n", program_version()));
+    for (const Subcommand& command : subcommands().subspan(1)) {
+        if (command.name != first) continue;
+        options.operands.erase(options.operands.begin());
+        return command.run(options);
+    }
+    if (!first.empty()) refuse_mistyped_command(first);
+    return check_command(options);
+}
+
+}  // namespace
+}  // namespace cluster_check
+
+int main(int argc, char** argv) {
+    using namespace cluster_check;
+    occupy_closed_streams();
+    try {
+        return dispatch({argv + std::min(argc, 1), argv + argc});
+    } catch (const BadInput& error) {
+        complain(error.what());
+        return exit_usage;
+    } catch (const std::exception& error) {
+        complain(fmt::format("cannot go on: {}", error.what()));
+        return exit_untold;
+    }
+}

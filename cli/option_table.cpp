@@ -1,0 +1,88 @@
+#include "cli/options.h"
+
+namespace cluster_check {
+namespace {
+
+std::uint64_t parse_job_size(std::string_view text) {
+    const std::uint64_t count = parse_count(text);
+    if (count == 0 || count > 1'000'000'000) throw BadInput{"must be from 1 to 1000000000"};
+    return count;
+}
+
+std::optional<bool> parse_color(std::string_view text) {
+    constexpr std::string_view names[] = {"auto", "always", "never"};
+    const std::size_t choice = choose("value", text, names);
+    return choice == 0 ? std::nullopt : std::optional{choice == 1};
+}
+
+constexpr std::string_view what = "What to run";
+constexpr std::string_view job = "The planned job";
+constexpr std::string_view where = "What to look at";
+constexpr std::string_view output = "Output";
+
+using Value = const std::string&;
+
+// clang-format off
+constexpr Option options[] = {
+    {what, 0, "profile", "NAME",
+     "default (every passive check), prolog (the cheapest), full (active ones too), or one from the config",
+     [](Options& o, Value v) { o.request.selection.profile = v; }},
+    {what, 0, "skip", "CHECK", "Leave out; repeatable",
+     [](Options& o, Value v) { o.request.selection.skip.push_back(v); }},
+    {what, 0, "config", "FILE",
+     "Instead of $CLUSTER_CHECK_CONFIG, or else /etc/cluster-check and ~/.config/cluster-check",
+     [](Options& o, Value v) { o.request.site.config = v; }},
+    {what, 0, "set", "ID.PARAM=VALUE", "One parameter, over the config; repeatable",
+     [](Options& o, Value v) { o.request.selection.overrides.push_back(v); }},
+    {what, 0, "timeout", "DUR", "For each check, such as 500ms; 5s unless the check needs more",
+     [](Options& o, Value v) { o.request.selection.timeout = parse_wait(v); }},
+    {what, 0, "deadline", "DUR", "For the whole run",
+     [](Options& o, Value v) { o.request.deadline = parse_wait(v); }},
+    {what, 0, "plugin-dir", "DIR", "Instead of /etc/cluster-check/plugins.d",
+     [](Options& o, Value v) { o.request.site.plugin_dir = v; }},
+    {what, 0, "state-dir", "DIR", "Instead of /run/cluster-check, or /tmp/cluster-check-UID",
+     [](Options& o, Value v) { o.request.site.state_dir = v; }},
+
+    {job, 0, "ranks", "N", "Ranks on this node",
+     [](Options& o, Value v) { o.request.job.ranks = parse_job_size(v); }},
+    {job, 0, "threads", "N", "Threads of each rank",
+     [](Options& o, Value v) { o.request.job.threads = parse_job_size(v); }},
+    {job, 0, "events", "N", "Events that the profiler counts at once",
+     [](Options& o, Value v) { o.request.job.profiling.events = parse_job_size(v); }},
+    {job, 0, "profiler", "NAME",
+     "perf-record, perf-stat, vtune, papi, likwid or nsight; what would stop it becomes a failure",
+     [](Options& o, Value v) { o.request.job.profiling.tool = parse_profiler(v); }},
+    {job, 0, "mpirun", "'CMD ARGS'", "The MPI launcher, instead of the one on PATH",
+     [](Options& o, Value v) { o.request.job.launcher = Argv::parse_all({.values = {v}}); }},
+    {job, 0, "hostfile", "FILE", "The launcher's list of hosts",
+     [](Options& o, Value v) { o.request.job.hostfile = v; }},
+
+    {where, 0, "sysroot", "DIR", "Judge a captured /sys and /proc, and nothing of this machine",
+     [](Options& o, Value v) { o.request.site.sysroot = v; }},
+    {where, 0, "host", "NAME", "The name for the report, and for 'hosts' in the config",
+     [](Options& o, Value v) { o.request.site.host = v; }},
+
+    {output, 0, "format", "NAME", "text or json",
+     [](Options& o, Value v) { o.format = &find_format(v); }},
+    {output, 'o', "output", "FILE", "Written whole or not at all",
+     [](Options& o, Value v) { o.output = v; }},
+    {output, 0, "strict", "", "A warning gives exit status 1",
+     [](Options& o, Value) { o.strict = true; }},
+    {output, 'v', "verbose", "", "Every check, with its notes, facts and metrics",
+     [](Options& o, Value) { o.detail = Style::Detail::verbose; }},
+    {output, 'q', "quiet", "", "Only problems; nothing if there are none",
+     [](Options& o, Value) { o.detail = Style::Detail::quiet; }},
+    {output, 0, "color", "WHEN", "auto, always or never; auto honours NO_COLOR",
+     [](Options& o, Value v) { o.color = parse_color(v); }},
+    {output, 'h', "help", "", "This help",
+     [](Options& o, Value) { o.help = true; }},
+    {output, 'V', "version", "", "The version",
+     [](Options& o, Value) { o.version = true; }},
+};
+// clang-format on
+
+}  // namespace
+
+std::span<const Option> option_table() { return options; }
+
+}  // namespace cluster_check

@@ -1,0 +1,46 @@
+#include "cli/output.h"
+
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "runner/errand.h"
+#include "sys/fd.h"
+
+namespace cluster_check {
+
+void complain(std::string_view message) {
+    sys::write_all(STDERR_FILENO, fmt::format("cluster-check: {}\n", printable(message)));
+}
+
+int emit(const Options& options, std::string_view text, int status) {
+    const std::string trouble = deliver(options.output, text, options.request.patience());
+    if (trouble.empty()) return status;
+    complain(trouble);
+    return status == exit_ok ? exit_untold : status;
+}
+
+Style style_for(const Options& options) {
+    const auto variable = [](const char* name) {
+        const char* const value = std::getenv(name);
+        return std::string_view{value == nullptr ? "" : value};
+    };
+    const bool terminal =
+        options.output.empty() && ::isatty(STDOUT_FILENO) == 1 && variable("TERM") != "dumb";
+    return {options.detail, options.color.value_or(terminal && variable("NO_COLOR").empty())};
+}
+
+int exit_status_of(const Report& report, bool strict) {
+    const auto warns = [](const Result& result) {
+        return std::any_of(result.findings.begin(), result.findings.end(),
+                           [](const Finding& finding) {
+                               return finding.status == Status::warn && finding.waived.empty();
+                           });
+    };
+    if (report.status() == Status::fail) return exit_failure;
+    if (strict && std::any_of(report.results.begin(), report.results.end(), warns))
+        return exit_failure;
+    return report.status() == Status::error ? exit_untold : exit_ok;
+}
+
+}  // namespace cluster_check

@@ -1,0 +1,18 @@
+// Getting text to the user, and an exit status to the caller.
+#pragma once
+
+#include "cli/commands.h"
+
+namespace cluster_check {
+
+/// A line on stderr, under the program's name.
+void complain(std::string_view message);
+
+/// Writes to `--output` or stdout. Returns `status`, or a bad one if that fails.
+int emit(const Options& options, std::string_view text, int status = exit_ok);
+
+Style style_for(const Options& options);
+
+int exit_status_of(const Report& report, bool strict);
+
+}  // namespace cluster_check

@@ -1,0 +1,261 @@
+#include "runner/config.h"
+
+#include <chrono>
+
+#include "core/nodeset.h"
+#include "runner/config_table.h"
+#include "runner/plugin.h"
+
+namespace cluster_check {
+namespace {
+
+const Toml* member_of(const Toml& table, std::string_view key) {
+    for (const Toml& member : table.children) {
+        if (key_name(member.key) == key) return &member;
+    }
+    return nullptr;
+}
+
+std::string parse_date(std::string_view text) {
+    const auto parts = split(trim(text), '-');
+    const auto part = [&](std::size_t i, std::size_t digits) {
+        const bool fits = parts.size() == 3 && parts[i].size() == digits;
+        return static_cast<unsigned>(fits ? to_unsigned(parts[i]).value_or(0) : 0);
+    };
+    const std::chrono::year year{static_cast<int>(part(0, 4))};
+    if (part(0, 4) == 0 ||
+        !(year / std::chrono::month{part(1, 2)} / std::chrono::day{part(2, 2)}).ok()) {
+        throw BadInput{fmt::format("'{}' is not a date, such as 2027-01-31", text)};
+    }
+    return std::string{trim(text)};
+}
+
+class ConfigReader {
+public:
+    ConfigReader(const Catalog& catalog, std::string_view host) : catalog_{catalog}, host_{host} {}
+
+    void read(const Toml& document) {
+        for (const Toml& member : document.children) {
+            const std::string key = key_name(member.key);
+            if (key == "check") {
+                for (const Toml& table : tables_of(member)) read_check(table);
+            } else if (key == "waiver") {
+                for (const Toml& table : tables_of(member)) read_waiver(table);
+            } else if (key == "profile") {
+                for (const Toml& table : named_tables_of(member)) read_profile(table);
+            } else if (key == "drain") {
+                read_drain(member);
+            } else if (key == "hook") {
+                for (const Toml& table : named_tables_of(member)) read_hook(table);
+            } else {
+                at_place(member.place, [&] { read_top_level(key, member); });
+            }
+        }
+    }
+
+    Config config;
+
+private:
+    void read_top_level(const std::string& key, const Toml& value) {
+        const auto text = [&] { return single_value(setting_of(value)); };
+        if (key == "timeout") {
+            config.timeout = at_place(key, [&] { return parse_wait(text()); });
+        } else if (key == "deadline") {
+            config.deadline = at_place(key, [&] { return parse_wait(text()); });
+        } else if (key == "version") {
+            if (to_signed(text()) == config_format_version) return;
+            throw BadInput{
+                fmt::format("this is a config of version {}; this program reads version {}", text(),
+                            config_format_version)};
+        } else if (key != "title") {
+            throw unknown_name("key", value.key,
+                               {"check", "waiver", "profile", "timeout", "deadline", "drain",
+                                "hook", "title", "version"});
+        }
+    }
+
+    /// In a list, the host must match one of the plain patterns, if any, and every negated one.
+    [[nodiscard]] bool concerns_host(const Setting& hosts) const {
+        if (hosts.values.empty()) throw BadInput{"the list is empty"};
+        std::optional<bool> included;
+        bool excluded = false;
+        for (const auto& text : hosts.values) {
+            const bool matches = HostPattern{text}.matches(host_);
+            if (trim(text).starts_with('!')) {
+                excluded = excluded || !matches;
+            } else {
+                included = included.value_or(false) || matches;
+            }
+        }
+        return included.value_or(true) && !excluded;
+    }
+
+    void read_check(const Toml& table) {
+        const Toml* const id = member_of(table, "id");
+        if (id == nullptr) throw BadInput{table.place + ": this [[check]] has no id"};
+        // Plugins differ from node to node, so one need be here only if its entry applies here.
+        const bool absent_plugin = is_plugin_name(id->text) && catalog_.find(id->text) == nullptr;
+        const auto look_up = [&] {
+            return at_place(id->place, [&] { return &catalog_.get(id->text); });
+        };
+        Entry entry{absent_plugin ? &plugin_template : look_up(), table.place};
+        bool here = true;
+        read_table(
+            table,
+            {{"id", single_value}, {"hosts", [&](auto& value) { here = concerns_host(value); }}},
+            [&](const Setting& setting) { entry.add(setting); });
+        if (!absent_plugin) {
+            if (here) config.entries.push_back(std::move(entry));
+        } else if (here && catalog_.knows_plugins() && entry.handling.enabled != false) {
+            look_up();
+        }
+    }
+
+    void check_names(const Strings& names) const {
+        for (const auto& name : names) {
+            if (!is_plugin_name(name)) std::ignore = catalog_.select(name);
+        }
+    }
+
+    void check_code(const Waiver& waiver) const {
+        if (!waiver.code || is_plugin_name(waiver.check)) return;
+        Strings known;
+        for (const Check* check : catalog_.select(waiver.check)) {
+            if (!check->program.empty()) return;  // A plugin makes up its own.
+            for (const Code& code : check->codes) {
+                if (waiver.code->finds(code.name)) return;
+                known.emplace_back(code.name);
+            }
+        }
+        throw unknown_name(waiver.check + " code", waiver.code->text(), known);
+    }
+
+    void read_waiver(const Toml& table) {
+        Waiver waiver{.origin = table.place};
+        bool here = true;
+        read_table(
+            table,
+            {
+                {"check", [&](auto& value) { check_names({waiver.check = single_value(value)}); }},
+                {"name", [&](auto& value) { waiver.name.emplace(single_value(value)); }},
+                {"code", [&](auto& value) { waiver.code.emplace(single_value(value)); }},
+                {"subject", [&](auto& value) { waiver.subject.emplace(single_value(value)); }},
+                {"hosts", [&](auto& value) { here = concerns_host(value); }},
+                {"until", [&](auto& value) { waiver.until = parse_date(single_value(value)); }},
+                {"reason", [&](auto& value) { waiver.reason = Text::parse(single_value(value)); }},
+            });
+        if (waiver.check.empty() || waiver.reason.empty()) {
+            throw BadInput{table.place + ": a [[waiver]] needs a check and a reason"};
+        }
+        if (waiver.code) at_place(member_of(table, "code")->place, [&] { check_code(waiver); });
+        if (here) config.waivers.push_back(std::move(waiver));
+    }
+
+    void read_profile(const Toml& table) {
+        Profile profile{lowercase(table.key)};
+        read_table(
+            table,
+            {
+                {"checks",
+                 [&](auto& value) {
+                     check_names(profile.checks = Commas<Text>::parse_all(value));
+                 }},
+                {"skip",
+                 [&](auto& value) { check_names(profile.skip = Commas<Text>::parse_all(value)); }},
+            });
+        if (profile.checks.empty()) throw BadInput{table.place + ": this profile has no checks"};
+        std::erase_if(config.profiles,
+                      [&](const Profile& old) { return old.name == profile.name; });
+        config.profiles.push_back(std::move(profile));
+    }
+
+    // The next two tables are for schedulers' hooks. Other commands only validate them.
+
+    static void read_drain(const Toml& table) {
+        const auto count = [](const Setting& value) { parse_count(single_value(value)); };
+        const auto count_or_share = [&](const Setting& value) {
+            if (!contains(single_value(value), "%")) return count(value);
+            parse_percent(single_value(value));
+        };
+        read_table(
+            table,
+            {{"fail_after", count}, {"resume_after", count}, {"max_drained", count_or_share}});
+    }
+
+    static void read_hook(const Toml& table) {
+        constexpr std::string_view hooks[] = {
+            "slurm-prolog", "slurm-epilog", "slurm-health",         "slurm-task-prolog",
+            "pbs",          "torque",       "sge-prolog",           "sge-load-sensor",
+            "lsf",          "flux",         "node-problem-detector"};
+        static constexpr std::string_view modes[] = {"enforce", "observe"};
+        at_place(table.place, [&] { choose("hook", table.key, hooks); });
+        const auto flag = [](const Setting& value) { parse_flag(single_value(value)); };
+        read_table(table,
+                   {
+                       {"profile", single_value},
+                       {"repair", flag},
+                       {"mode", [](auto& value) { choose("mode", single_value(value), modes); }},
+                       {"fail_closed", flag},
+                   });
+    }
+
+    const Catalog& catalog_;
+    std::string_view host_;
+};
+
+/// A value that looks like a TOML list is one, where the parameter takes a list.
+Setting override_setting(const Check& check, const std::string& name, std::string_view value) {
+    Setting setting{name, {std::string{value}}, false, "--set"};
+    const ParamInfo* const param = find_param(check, name);
+    const auto inside = trim(value.substr(std::min<std::size_t>(value.size(), 1)));
+    const bool listed =
+        value.starts_with('[') &&
+        (inside.starts_with('"') || inside.starts_with('\'') || !contains(value, "-"));
+    if ((name == "repair" || (param != nullptr && param->takes_list)) && listed &&
+        value.ends_with(']')) {
+        setting.values =
+            setting_of(parse_toml(fmt::format("value = {}", value), "list").children.at(0)).values;
+        setting.list = true;
+    }
+    return setting;
+}
+
+}  // namespace
+
+Config parse_config(std::span<const ConfigFile> files, const Catalog& catalog,
+                    std::string_view host) {
+    ConfigReader reader{catalog, host};
+    for (const auto& [path, text] : files) reader.read(parse_toml(text, path));
+    return std::move(reader.config);
+}
+
+std::vector<Entry> parse_overrides(const Strings& assignments, const Catalog& catalog) {
+    std::vector<Entry> entries;
+    for (const auto& assignment : assignments) {
+        at_place("--set " + shortened(assignment, 100), [&] {
+            const auto [left, value] = cut(assignment, '=');
+            const auto dot = left.rfind('.');
+            if (!contains(assignment, "=") || dot == std::string_view::npos || catalog.find(left)) {
+                throw BadInput{"expected CHECK.PARAMETER=VALUE, such as limits.files.min=4096"};
+            }
+            const Check& check = catalog.get(left.substr(0, dot));
+            const std::string name = key_name(left.substr(dot + 1));
+            if (name == "hosts") throw BadInput{"hosts belongs in a config file"};
+            const ParamInfo* const param = find_param(check, name);
+            // Settings gather in one entry for each check, until a second target starts the next.
+            auto entry = std::find_if(entries.rbegin(), entries.rend(),
+                                      [&](const Entry& each) { return each.check == &check; });
+            const bool next_target =
+                entry != entries.rend() && param != nullptr && param->role == ParamInfo::target &&
+                std::any_of(entry->settings.begin(), entry->settings.end(),
+                            [&](const Setting& setting) { return setting.name == name; });
+            Entry& chosen = entry == entries.rend() || next_target
+                                ? entries.emplace_back(Entry{&check, "--set"})
+                                : *entry;
+            chosen.add(override_setting(check, name, value));
+        });
+    }
+    return entries;
+}
+
+}  // namespace cluster_check

@@ -1,0 +1,142 @@
+#include "runner/plan.h"
+
+#include <map>
+#include <set>
+
+namespace cluster_check {
+namespace {
+
+using CheckSet = std::set<const Check*>;
+
+/// The instances of one check, as its entries build them up.
+class Instances {
+public:
+    explicit Instances(const Check& check) : check_{check} {}
+
+    void add_from_config(const Entry& entry) {
+        // A bare entry's handling holds for every instance, so one line can switch a check off.
+        if (entry.name.empty() && entry.target().empty()) common_.override_with(entry.handling);
+        const bool one_more = entry.name.empty() && !entry.target().empty();
+        apply(entry, one_more ? add(entry.target()) : named(entry.name));
+    }
+
+    void add_override(const Entry& entry) {
+        const std::string name = entry.name.empty() ? entry.target() : entry.name;
+        if (!name.empty() || list_.empty()) return apply(entry, named(name));
+        for (Instance& instance : list_) apply(entry, instance);
+    }
+
+    [[nodiscard]] bool configured() const { return !list_.empty(); }
+
+    std::vector<Instance> finish() && {
+        if (list_.empty()) add("");
+        for (Instance& instance : list_) {
+            Handling handling = common_;
+            handling.repair.reset();  // A cure for one target is none for another.
+            handling.override_with(instance.handling);
+            instance.handling = handling;
+            if (check_.validate == nullptr) continue;
+            at_place(fmt::format("{}: {}", instance.origin, check_.id),
+                     [&] { check_.validate(instance.settings); });
+        }
+        return std::move(list_);
+    }
+
+private:
+    Instance& add(const std::string& wanted) {
+        std::string name = wanted;
+        while (!places_.emplace(name, list_.size()).second) {
+            name = fmt::format("{} #{}", wanted, ++repeats_[wanted] + 1);
+        }
+        return list_.emplace_back(Instance{&check_, name});
+    }
+
+    Instance& named(const std::string& name) {
+        const auto found = places_.find(name);
+        return found == places_.end() ? add(name) : list_[found->second];
+    }
+
+    static void apply(const Entry& entry, Instance& instance) {
+        for (const Setting& setting : entry.settings) instance.settings.set(setting);
+        instance.handling.override_with(entry.handling);
+        instance.origin = entry.origin;
+    }
+
+    const Check& check_;
+    Handling common_;
+    std::vector<Instance> list_;
+    std::map<std::string, std::size_t> places_;
+    std::map<std::string, std::size_t> repeats_;
+};
+
+CheckSet named_by(const Catalog& catalog, const Strings& names, bool from_config = false) {
+    CheckSet chosen;
+    for (const auto& name : names) {
+        for (const Check* check : from_config ? catalog.all() : catalog.select(name)) {
+            if (!from_config || names_check(name, check->id)) chosen.insert(check);
+        }
+    }
+    return chosen;
+}
+
+CheckSet in_profile(const Catalog& catalog, const Config& config, const std::string& name,
+                    const CheckSet& configured) {
+    Strings known{"prolog", "default", "full"};  // In the order of Cost.
+    const auto built_in = std::find(known.begin(), known.end(), lowercase(name)) - known.begin();
+    for (const Profile& profile : config.profiles) {
+        known.push_back(profile.name);
+        if (profile.name != lowercase(name)) continue;
+        CheckSet chosen = named_by(catalog, profile.checks, true);
+        for (const Check* check : named_by(catalog, profile.skip, true)) chosen.erase(check);
+        return chosen;
+    }
+    if (built_in > static_cast<int>(Cost::active)) throw unknown_name("profile", name, known);
+    CheckSet chosen = configured;
+    for (const Check* check : catalog.all()) {
+        if (check->cost <= static_cast<Cost>(built_in)) chosen.insert(check);
+    }
+    return chosen;
+}
+
+}  // namespace
+
+std::vector<Instance> make_plan(const Catalog& catalog, const Config& config,
+                                const Selection& selection) {
+    std::map<const Check*, Instances> instances;
+    for (const Check* check : catalog.all()) instances.emplace(check, *check);
+    for (Entry entry : config.entries) {
+        if (selection.timeout) entry.handling.timeout.reset();
+        instances.at(entry.check).add_from_config(entry);
+    }
+    for (const Entry& entry : parse_overrides(selection.overrides, catalog)) {
+        instances.at(entry.check).add_override(entry);
+    }
+
+    CheckSet configured;
+    for (const auto& [check, each] : instances) {
+        if (each.configured()) configured.insert(check);
+    }
+    CheckSet chosen = at_place(
+        "--profile", [&] { return in_profile(catalog, config, selection.profile, configured); });
+    if (!selection.checks.empty()) chosen = named_by(catalog, selection.checks);
+    for (const Check* check :
+         at_place("--skip", [&] { return named_by(catalog, selection.skip); })) {
+        chosen.erase(check);
+    }
+
+    std::vector<Instance> plan;
+    for (const Check* check : catalog.all()) {
+        const Duration timeout = selection.timeout.value_or(
+            std::max(config.timeout.value_or(usual_timeout), check->timeout));
+        for (Instance& instance : std::move(instances.at(check)).finish()) {
+            // One that is named but switched off stays, so that the report can say why.
+            const bool wanted = instance.handling.enabled != false || !selection.checks.empty();
+            if (!chosen.contains(check) || !wanted) continue;
+            if (!instance.handling.timeout) instance.handling.timeout = timeout;
+            plan.push_back(std::move(instance));
+        }
+    }
+    return plan;
+}
+
+}  // namespace cluster_check

@@ -1,0 +1,31 @@
+// From the catalogue, the config and the command line to the list of what will run.
+#pragma once
+
+#include "runner/config.h"
+
+namespace cluster_check {
+
+/// One run of one check.
+struct Instance {
+    const Check* check;
+    std::string name;
+    Settings settings;
+    Handling handling;  ///< In a plan, it always has a timeout.
+    std::string origin;
+};
+
+struct Selection {
+    Strings checks;  ///< Ids, areas and globs. If there are any, the profile does not count.
+    std::string profile = "default";
+    Strings skip;
+    Strings overrides;  ///< Each "ID.PARAM=VALUE".
+    std::optional<Duration> timeout;
+};
+
+inline constexpr Duration usual_timeout = 5s;
+
+/// Sorted by id. Throws BadInput on any unknown name or bad value, selected or not.
+std::vector<Instance> make_plan(const Catalog& catalog, const Config& config,
+                                const Selection& selection);
+
+}  // namespace cluster_check

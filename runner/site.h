@@ -1,0 +1,32 @@
+// What a run needs from the disk before it can start: config, plugins and earlier state. Any of
+// them may be on a dead mount, so a worker fetches them.
+#pragma once
+
+#include "runner/config.h"
+#include "sys/stuck.h"
+
+namespace cluster_check {
+
+/// Whatever is empty takes its usual place.
+struct SiteRequest {
+    std::string config;
+    std::string plugin_dir;
+    std::string state_dir;
+    std::string sysroot;
+    std::string host;
+};
+
+struct Site {
+    std::string host;       ///< For the report.
+    std::string full_host;  ///< For `hosts` in the config.
+    std::vector<ConfigFile> configs;
+    std::optional<Strings> plugins;
+    sys::StateFolder state;
+    std::vector<sys::Stuck> stuck;
+    std::vector<Result> troubles;  ///< An `error` for each usual place that could not be read.
+};
+
+/// Waits at most `patience`. Throws BadInput if something that was named cannot be had.
+Site survey_site(const SiteRequest& request, Duration patience);
+
+}  // namespace cluster_check
