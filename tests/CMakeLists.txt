@@ -30,7 +30,10 @@ foreach(file IN LISTS tool_files)
 endforeach()
 
 # System tests run the real program: one ctest entry for each function test_* in system/*.sh.
-# Those named test_*_alone measure something, so no other test runs beside them.
+# Those named test_*_alone measure something, so no other test runs beside them. Those named
+# test_*_in_vm need an image, which is built first, where there is a network.
+add_test(NAME setup/vm COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/support/vm.sh" "${PROJECT_BINARY_DIR}")
+set_tests_properties(setup/vm PROPERTIES TIMEOUT 400 SKIP_RETURN_CODE 77 FIXTURES_SETUP vm)
 file(GLOB system_files CONFIGURE_DEPENDS system/*.sh)
 foreach(file IN LISTS system_files)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
@@ -44,6 +47,8 @@ foreach(file IN LISTS system_files)
         set_tests_properties("${name}" PROPERTIES TIMEOUT 400 SKIP_RETURN_CODE 77)
         if(case MATCHES "_alone$")
             set_tests_properties("${name}" PROPERTIES RUN_SERIAL ON)
+        elseif(case MATCHES "_in_vm$")
+            set_tests_properties("${name}" PROPERTIES FIXTURES_REQUIRED vm)
         endif()
     endforeach()
 endforeach()
