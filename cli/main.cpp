@@ -2,6 +2,7 @@
 #include <fcntl.h>
 
 #include "checks/catalog.h"
+#include "checks/mpi/rank.h"
 #include "cli/output.h"
 
 namespace cluster_check {
@@ -30,6 +31,9 @@ void refuse_mistyped_command(const std::string& word) {
 }
 
 int dispatch(const Strings& arguments) {
+    if (!arguments.empty() && arguments[0] == mpi::rank_option) {
+        return mpi::run_as_rank(std::span{arguments}.subspan(1));
+    }
     Options options = parse_options(arguments);
     const std::string first = options.operands.empty() ? "" : options.operands[0];
     if (options.help || first == "help") return emit({}, help_text());
