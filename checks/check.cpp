@@ -56,7 +56,7 @@ Result evaluate(const Context& context) {
         context.check.run(context, verdict);
     } catch (const Skip& skip) {
         result.skipped = result.findings.empty();
-        if (result.skipped || result.summary.empty()) result.summary = skip.what();
+        if (result.skipped) result.summary = skip.what();
     } catch (const std::exception& error) {
         verdict.unknown("", error.what());
         result.summary = error.what();

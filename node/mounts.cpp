@@ -49,7 +49,9 @@ std::optional<Mount> parse_mounts_line(std::string_view line) {
     return mount;
 }
 
-MountTable gather_mounts(const Node& node) {
+}  // namespace
+
+MountTable read_mounts_afresh(const Node& node) {
     MountTable table{"/proc/self/mountinfo"};
     auto text = find_text(node, table.source);
     const auto parse = text ? parse_mountinfo_line : parse_mounts_line;
@@ -68,8 +70,6 @@ MountTable gather_mounts(const Node& node) {
                  mounts.end());
     return table;
 }
-
-}  // namespace
 
 bool Mount::has_option(std::string_view option) const {
     return std::find(options.begin(), options.end(), option) != options.end();
@@ -103,6 +103,6 @@ const Mount* MountTable::holding(std::string_view path) const {
     return nullptr;
 }
 
-const MountTable& read_mounts(const Node& node) { return node.once(gather_mounts); }
+const MountTable& read_mounts(const Node& node) { return node.once(read_mounts_afresh); }
 
 }  // namespace cluster_check

@@ -29,4 +29,7 @@ struct MountTable {
 
 const MountTable& read_mounts(const Node& node);
 
+/// For a probe that has just made the automounter change it.
+MountTable read_mounts_afresh(const Node& node);
+
 }  // namespace cluster_check

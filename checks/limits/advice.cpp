@@ -28,4 +28,21 @@ Remedy raise_limit(const LimitNames& names, Limit limit, std::uint64_t needed,
                         names.pam, in_units(names, ample))};
 }
 
+void add_raise_to_hard(Remedies& remedies, const LimitNames& names, Limit limit) {
+    if (limit.soft >= limit.hard || remedies.list.front().who == Who::user) return;
+    remedies.list.emplace_back(Who::user, "Meanwhile, take all that the hard limit allows.",
+                               ulimit_command(names, limit.hard));
+}
+
+Json limit_fact(std::uint64_t limit) {
+    return limit == unlimited ? Json{"unlimited"} : Json{limit};
+}
+
+Remedy lower_stack_limit() {
+    return {Who::user,
+            "Lower the stack limit. If the main thread needs a deep stack, use 'unlimited' "
+            "instead, which gives other threads small ones.",
+            "ulimit -Ss 8192"};
+}
+
 }  // namespace cluster_check

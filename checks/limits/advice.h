@@ -27,4 +27,13 @@ std::string ulimit_command(const LimitNames& names, std::uint64_t value);
 /// Advises `ample` where it can be had, and no less than `needed`.
 Remedy raise_limit(const LimitNames& names, Limit limit, std::uint64_t needed, std::uint64_t ample);
 
+/// The first step when even the hard limit is too low; nothing if the soft one is there already.
+void add_raise_to_hard(Remedies& remedies, const LimitNames& names, Limit limit);
+
+/// A limit as a fact: a number, or "unlimited".
+Json limit_fact(std::uint64_t limit);
+
+/// For a stack limit so large that threads cannot have one each.
+Remedy lower_stack_limit();
+
 }  // namespace cluster_check

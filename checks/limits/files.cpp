@@ -57,16 +57,17 @@ void judge_limit(Limit limit, std::vector<Demand> demands, Verdict& verdict) {
     });
     const std::uint64_t most = std::max(demands.front().count, demands.back().count);
     const bool hard = limit.hard < gravest.count;
-    verdict.report(gravest.status,
-                   {
-                       .code = hard ? hard_too_low : soft_too_low,
-                       .observed = hard ? fmt::format("hard limit {}", limit.hard)
-                                        : fmt::format("soft limit {}", limit.soft),
-                       .expected = gravest.expected,
-                       .source = limits_path,
-                       .remedies = raise_limit(open_files_limit, limit, gravest.count,
-                                               most > unlimited / 2 ? most : std::bit_ceil(most)),
-                   });
+    Remedies remedies = raise_limit(open_files_limit, limit, gravest.count,
+                                    most > unlimited / 2 ? most : std::bit_ceil(most));
+    add_raise_to_hard(remedies, open_files_limit, limit);
+    verdict.report(gravest.status, {
+                                       .code = hard ? hard_too_low : soft_too_low,
+                                       .observed = hard ? fmt::format("hard limit {}", limit.hard)
+                                                        : fmt::format("soft limit {}", limit.soft),
+                                       .expected = gravest.expected,
+                                       .source = limits_path,
+                                       .remedies = remedies,
+                                   });
 }
 
 void judge_system_table(const Node& node, Verdict& verdict) {
@@ -91,8 +92,8 @@ void judge_system_table(const Node& node, Verdict& verdict) {
 
 void run(const Context& context, Verdict& verdict) {
     const Limit limit = read_limit(context.node, "open files");
-    verdict.fact("soft", limit.soft);
-    verdict.fact("hard", limit.hard);
+    verdict.fact("soft", limit_fact(limit.soft));
+    verdict.fact("hard", limit_fact(limit.hard));
     verdict.summary(fmt::format("{} open files", format_count(limit.soft)));
 
     std::vector<Demand> demands{demand_of_setting(context)};
