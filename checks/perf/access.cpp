@@ -19,16 +19,6 @@ std::optional<std::int64_t> gather_paranoid(const Node& node) {
     throw malformed(paranoid_path, *text, "a number");
 }
 
-/// Whether the kernel has a driver for the cores' own counters, under one of the usual names.
-bool lists_core_pmu(const Node& node) {
-    const std::string folder = "/sys/bus/event_source/devices";
-    if (node.stat(folder + "/cpu").error == 0) return true;
-    const Strings names = node.list(folder).names;
-    return std::any_of(names.begin(), names.end(), [](const std::string& name) {
-        return name == "cpu_core" || name.starts_with("armv");
-    });
-}
-
 Permit barred_by_level(std::int64_t level) {
     return {Obstacle::paranoid, fmt::format("perf_event_paranoid is {}", level)};
 }
@@ -121,6 +111,15 @@ Rights gather_fully(const Node& node) { return tried_rights(node, true, false); 
 }  // namespace
 
 std::optional<std::int64_t> find_paranoid(const Node& node) { return node.once(gather_paranoid); }
+
+bool lists_core_pmu(const Node& node) {
+    const std::string folder = "/sys/bus/event_source/devices";
+    if (node.stat(folder + "/cpu").error == 0) return true;
+    const Strings names = node.list(folder).names;
+    return std::any_of(names.begin(), names.end(), [](const std::string& name) {
+        return name == "cpu_core" || name.starts_with("armv");
+    });
+}
 
 bool is_privileged(const Node& node) {
     if (node.captured()) return false;

@@ -55,6 +55,9 @@ struct Rights {
 /// Nothing if the kernel has no such setting.
 std::optional<std::int64_t> find_paranoid(const Node& node);
 
+/// Whether the kernel has a driver for the cores' own counters, under one of the usual names.
+bool lists_core_pmu(const Node& node);
+
 /// Whether the caller holds a capability that perf honours.
 bool is_privileged(const Node& node);
 

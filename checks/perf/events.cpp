@@ -51,8 +51,7 @@ Demands demands_of_job(const Context& context) {
     Demands demands{{user_mode, status, reason}};
     if (profiling.kernel) demands.push_back({kernel_mode, status, reason});
     if (profiling.system_wide) demands.push_back({system_wide, status, reason});
-    if (profiling.hardware || tool == Profiler::papi || tool == Profiler::likwid ||
-        vtune_mode(profiling) == VtuneMode::hardware) {
+    if (counts_hardware(profiling)) {
         const bool absent =
             caller_rights(context.node, context.job)[hardware].obstacle == Obstacle::no_pmu;
         demands.push_back({hardware, absent ? Status::fail : status, reason});

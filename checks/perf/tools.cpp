@@ -34,6 +34,11 @@ bool samples(Profiler tool) {
     return tool == Profiler::perf_record || tool == Profiler::vtune || tool == Profiler::nsight;
 }
 
+bool counts_hardware(const Profiling& profiling) {
+    return profiling.hardware || profiling.tool == Profiler::papi ||
+           profiling.tool == Profiler::likwid || vtune_mode(profiling) == VtuneMode::hardware;
+}
+
 VtuneMode vtune_mode(const Profiling& profiling) {
     if (profiling.hardware) return VtuneMode::hardware;
     for (const auto* name :

@@ -11,6 +11,11 @@ bool holds(const Node& node, Capability capability);
 
 /// Whether the tool takes samples, as opposed to reading totals.
 bool samples(Profiler tool);
+/// For `Check::preflight`.
+inline bool for_sampled_jobs(const Job& job) { return samples(job.profiling.tool); }
+
+/// Whether the run is of no use without hardware counters.
+bool counts_hardware(const Profiling& profiling);
 
 /// How a run of VTune gathers its data.
 enum class VtuneMode {

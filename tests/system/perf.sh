@@ -43,6 +43,42 @@ test_incident_10_seccomp_filter() {
     done
 }
 
+test_samples_land_in_the_workload() {
+    need_perf
+    run as_user cluster-check --format json perf.sample --timeout 60s
+    expect_json '.results[0] | .metrics."cpu-clock.inside" >= 10 and all(.findings[]; .subject == "cycles")'
+
+    # An event that is never switched on stands for one whose interrupts never come.
+    run "$tools/filtered" ioctl 0 \
+        cluster-check --format json perf.sample --timeout 60s --profiler perf-record
+    expect_status 1
+    expect_json 'any(.results[0].findings[]; .code == "no-samples" and .subject == "cpu-clock")'
+}
+
+test_kernel_symbols_agree_with_kallsyms() {
+    need_perf
+    local who shown
+    for who in command as_user; do
+        shown=$(succeeds $who grep -qm1 '^[0-9a-f]*[1-9a-f][0-9a-f]* T ' /proc/kallsyms)
+        run $who cluster-check --format json perf.symbols --profiler perf-record
+        expect_json ".results[0].facts.kernel_symbols == $shown"
+    done
+}
+
+test_vtune_device_is_open_to_its_group() {
+    need_root
+    mount -t tmpfs tmpfs /sys/module
+    mount -t tmpfs -o mode=755 tmpfs /dev
+    mknod -m 666 /dev/null c 1 3
+    mkdir /sys/module/sep5 /dev/sep5
+    install -m 660 /dev/null /dev/sep5/c
+    run as_user cluster-check --format json perf.vtune --profiler vtune
+    expect_verdict perf.vtune "warn driver-closed"
+    chgrp 65534 /dev/sep5/c
+    run as_user cluster-check --format json perf.vtune --profiler vtune
+    expect_verdict perf.vtune pass
+}
+
 test_captured_ubuntu_bars_users() {
     tree vm-ubuntu-sosreport
     check --sysroot "${tree:?}" perf
@@ -55,15 +91,19 @@ test_captured_ubuntu_bars_users() {
 
 test_incidents_8_9_and_11_in_vm() {
     VM_FILES="/usr/bin/setpriv" in_vm <<'GUEST'
-        check="cluster-check --format json"
+        check="cluster-check --format json --timeout 60s"
         step user as_user $check perf.events --profiler perf-record
         step root $check perf.events
         step capless /usr/bin/setpriv --bounding-set=-all $check perf.events --profiler perf-stat
         echo 2 >/proc/sys/kernel/perf_event_paranoid
-        step cured as_user $check perf.events --profiler perf-record
+        step cured as_user $check perf --skip perf.sample --profiler perf-record
         step too-little as_user $check perf.events --set perf.events.require=system-wide
         echo 0 >/proc/sys/kernel/perf_event_paranoid
         step open as_user $check perf.events --set perf.events.require=kernel,system-wide
+        echo 1 >/proc/sys/kernel/kptr_restrict
+        step nameless as_user $check perf.symbols --profiler perf-record
+        echo 2 >/proc/sys/kernel/yama/ptrace_scope
+        step yama as_user $check perf.ptrace
 GUEST
     vm_step user
     expect_status 1
@@ -80,4 +120,8 @@ GUEST
     expect_verdict perf.events "fail paranoid"
     vm_step open
     expect_verdict perf.events pass
+    vm_step nameless
+    expect_verdict perf.symbols "warn symbols-hidden"
+    vm_step yama
+    expect_verdict perf.ptrace "warn restricted"
 }
