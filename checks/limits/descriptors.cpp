@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "checks/perf/access.h"
 #include "node/files.h"
 #include "node/machine.h"
 
@@ -12,9 +13,11 @@ namespace {
 constexpr std::uint64_t spare_descriptors = 10;
 
 /// How many events each tool opens when it is not told.
-std::uint64_t usual_events(Profiler tool) {
+std::uint64_t usual_events(const Node& node, Profiler tool) {
     switch (tool) {
         case Profiler::perf_record: return 1;
+        // Four software events, and at least four counters where there are any.
+        case Profiler::perf_stat: return perf::lists_core_pmu(node) ? 8 : 4;
         case Profiler::papi: return 4;
         default: return 8;
     }
@@ -31,23 +34,28 @@ std::uint64_t attached_threads(const Node& node, const Profiling& profiling) {
 DescriptorNeed profiler_need(const Node& node, const Job& job) {
     const Profiling& profiling = job.profiling;
     const Profiler tool = profiling.tool;
-    const bool perf = tool == Profiler::perf_record || tool == Profiler::perf_stat;
-    DescriptorNeed need{.count = 1, .raises_own_limit = perf};
+    const bool is_perf = tool == Profiler::perf_record || tool == Profiler::perf_stat;
+    DescriptorNeed need{.count = 1, .raises_own_limit = is_perf};
     Strings factors;
     const auto times = [&](std::uint64_t count, std::string_view noun) {
         need.count = capped_product(need.count, count);
         factors.push_back(plural(count, noun));
     };
 
-    times(profiling.events.value_or(usual_events(tool)), "event");
+    times(profiling.events.value_or(usual_events(node, tool)), "event");
+    if (tool == Profiler::perf_record && profiling.system_wide) {
+        // On whole CPUs, perf follows processes and mappings with an event of its own.
+        need.count = capped_sum(need.count, 1);
+        factors.back() = fmt::format("({} + 1 for tracking)", factors.back());
+    }
     // Counting follows a thread from CPU to CPU; sampling needs a buffer on each.
     const bool counts = tool == Profiler::perf_stat || tool == Profiler::papi;
     if (!counts || profiling.system_wide)
         times(profiling.cpus.value_or(online_cpus(node).size()), "CPU");
     // New threads inherit perf's events, but each existing one needs its own.
     std::uint64_t threads = attached_threads(node, profiling);
-    if (tool == Profiler::papi || (!perf && tool != Profiler::likwid) ||
-        !profiling.attach.empty()) {
+    const bool per_thread = !is_perf && tool != Profiler::likwid;
+    if (per_thread || (threads == 0 && !profiling.attach.empty())) {
         threads = std::max(threads, job.threads.value_or(1));
     }
     if (threads > 1 && !profiling.system_wide) times(threads, "thread");
@@ -55,7 +63,7 @@ DescriptorNeed profiler_need(const Node& node, const Job& job) {
     need.count = capped_sum(need.count, spare_descriptors);
     need.sum = fmt::format("{} + {}", join(factors, " x "), spare_descriptors);
     need.certain =
-        perf || (profiling.events && (tool == Profiler::papi || tool == Profiler::likwid));
+        is_perf || (profiling.events && (tool == Profiler::papi || tool == Profiler::likwid));
     return need;
 }
 

@@ -107,9 +107,10 @@ void run(const Context& context, Verdict& verdict) {
         certain ? Status::fail : Status::warn,
         {
             .code = too_large,
-            .observed = fmt::format("memlock {}, beyond {} that all your recorders share",
-                                    format_bytes(limit.soft), allowance),
-            .expected = fmt::format("memlock {}, for {}", format_bytes(budget.memlock()), sum),
+            // In the unit of ulimit, and unrounded: a page can make the difference.
+            .observed = fmt::format("memlock {} KiB, on top of {} that your recorders share",
+                                    limit.soft / KiB, allowance),
+            .expected = fmt::format("memlock {} KiB, for {}", budget.memlock() / KiB, sum),
             .source = allowance_path,
             .remedies = cures(context, budget, limit),
         });

@@ -19,47 +19,38 @@ constexpr Duration workload_time = 100ms;
 constexpr std::uint64_t fewest_samples = 10;
 constexpr std::uint64_t least_percent_inside = 80;
 
-std::optional<Problem> problem_with(const std::string& event, const Sampled& sampled) {
-    const Remedy other_way =
-        event == "cycles"
-            ? Remedy{Who::user,
-                     "Sample by timer: give perf record '-e cpu-clock'. A hypervisor or "
-                     "the firmware may keep the counters' interrupts."}
-            : Remedy{Who::admin,
-                     "See whether the kernel has throttled sampling, or a sandbox "
-                     "fakes it.",
-                     "sysctl kernel.perf_event_max_sample_rate; sudo dmesg | grep -i perf"};
-    const auto problem = [&](Code code, std::string observed, std::string expected, Remedy remedy) {
-        return Problem{code,
-                       event,
-                       std::move(observed),
-                       std::move(expected),
-                       "perf_event_open",
-                       std::move(remedy)};
-    };
+Remedy cure(const std::string& event, const Sampled& sampled) {
+    if (sampled.map_error != 0) {
+        return {Who::user, "End your other recorders, or raise the limit.", "ulimit -Sl hard"};
+    }
+    if (event == "cycles") return {Who::user, "Sample by timer: give perf record '-e cpu-clock'."};
+    return {Who::admin, "See whether the kernel has throttled sampling, or a sandbox fakes it.",
+            "sysctl kernel.perf_event_max_sample_rate; sudo dmesg | grep -i perf"};
+}
+
+struct Fault {
+    Code code;
+    std::string observed;
+    std::string expected;
+};
+
+std::optional<Fault> find_fault(const Sampled& sampled) {
     if (sampled.open_error == EOPNOTSUPP || sampled.open_error == EINVAL) {
-        return problem(cannot_sample, error_text(sampled.open_error), "a sampling event",
-                       other_way);
+        return Fault{cannot_sample, error_text(sampled.open_error), "a sampling event"};
     }
     if (sampled.map_error == EPERM) {
-        return problem(no_buffer, "mmap: " + error_text(EPERM), "two pages of locked memory",
-                       {Who::user, "End your other recorders, or raise the memlock limit.",
-                        "ulimit -Sl hard"});
+        return Fault{no_buffer, "mmap: " + error_text(EPERM), "two pages of locked memory"};
     }
     if (sampled.open_error != 0) throw Unreadable{"opening: " + error_text(sampled.open_error)};
     if (sampled.map_error != 0) throw Unreadable{"mmap: " + error_text(sampled.map_error)};
     if (sampled.samples < fewest_samples) {
-        return problem(
-            no_samples,
-            fmt::format("{} in {} of CPU time", plural(sampled.samples, "sample"),
-                        format_duration(workload_time)),
-            fmt::format("about {}, and at least {}", workload_time / 1ms, fewest_samples),
-            other_way);
+        return Fault{no_samples, plural(sampled.samples, "sample"),
+                     fmt::format("about {}, and at least {}", workload_time / 1ms, fewest_samples)};
     }
     if (sampled.inside * 100 < sampled.samples * least_percent_inside) {
-        return problem(misplaced,
-                       fmt::format("{} of {} in the workload", sampled.inside, sampled.samples),
-                       fmt::format("at least {}%", least_percent_inside), other_way);
+        return Fault{misplaced,
+                     fmt::format("{} of {} in the workload", sampled.inside, sampled.samples),
+                     fmt::format("at least {}%", least_percent_inside)};
     }
     return std::nullopt;
 }
@@ -81,15 +72,22 @@ void run(const Context& context, Verdict& verdict) {
             const Sampled sampled = sample_workload(node, event, workload_time);
             verdict.metric(event + ".samples", sampled.samples);
             verdict.metric(event + ".inside", sampled.inside);
-            auto problem = problem_with(event, sampled);
-            if (!problem) return landed.push_back(event);
+            const auto fault = find_fault(sampled);
+            if (!fault) return landed.push_back(event);
             // Where there are counters, a profiler may or may not have been told to use them.
             const bool used = event == "cycles" ? counts_hardware(profiling) || !profiling.events
                                                 : events.size() == 1;
             // perf falls back to the clock by itself if cycles do not open.
             const bool falls_back = sampled.open_error != 0 && !counts_hardware(profiling);
             verdict.report(depends && used && !falls_back ? Status::fail : Status::warn,
-                           std::move(*problem));
+                           {
+                               .code = fault->code,
+                               .subject = event,
+                               .observed = fault->observed,
+                               .expected = fault->expected,
+                               .source = "perf_event_open",
+                               .remedies = cure(event, sampled),
+                           });
         });
     }
     if (!landed.empty()) verdict.summary(fmt::format("{} samples land", join(landed, " and ")));

@@ -69,6 +69,19 @@ TEST_CASE("open files: each tool has its own sum") {
     CHECK(needed({.ranks = 128}) == 542);
 }
 
+TEST_CASE("open files: what perf adds, and what it leaves out") {
+    FakeNode node = with_limits(65536, 65536, 16);
+    for (int task = 70; task < 75; ++task) node.folder(fmt::format("/proc/70/task/{}", task));
+    const auto needed = [&](const Profiling& profiling) {
+        return run_check(id, node, {}, {.threads = 64, .profiling = profiling}).metrics["needed"];
+    };
+    CHECK(needed({.tool = Profiler::perf_record, .events = 6, .system_wide = true}) == 122);
+    CHECK(needed({.tool = Profiler::perf_stat, .events = 6, .system_wide = true}) == 106);
+    CHECK(needed({.tool = Profiler::perf_stat, .attach = {70}}) == 30);
+    node.folder("/sys/bus/event_source/devices/cpu");
+    CHECK(needed({.tool = Profiler::perf_stat, .attach = {70}}) == 50);
+}
+
 TEST_CASE("open files: an estimate only warns, and says that it is one") {
     const Result result =
         run_check(id, with_limits(1024, 4096, 64), {}, profiled(Profiler::vtune, 4, 64));
