@@ -42,13 +42,12 @@ constexpr Probe script_probe{"mpi.script", Probe::Runs::here, read_script, true}
 constexpr Probe intel_version_probe{"mpi.intel-version", Probe::Runs::here, read_intel_version,
                                     true};
 
-/// MPICH's kin name their programs alike, but each installs something that the others lack.
+/// MPICH's kin name their files alike, but each installs something that the others lack.
 Family kin_of_mpich(const Node& node, const Part& part) {
     constexpr std::pair<std::string_view, Family> marks[] = {
-        {"impi_info", Family::intel},
-        {"IMB-MPI1", Family::intel},
-        {"mpirun_rsh", Family::mvapich},
-        {"../lib/pkgconfig/mvapich.pc", Family::mvapich},
+        {"../bin/IMB-MPI1", Family::intel},     {"../bin/impi_info", Family::intel},
+        {"../../bin/impi_info", Family::intel},  // From lib/release.
+        {"../bin/mpirun_rsh", Family::mvapich}, {"../lib/pkgconfig/mvapich.pc", Family::mvapich},
     };
     for (const auto& [mark, family] : marks) {
         if (exists(node, fmt::format("{}/{}", dir_name(part.real), mark))) return family;
@@ -102,6 +101,17 @@ Part identify_program(const Node& node, const std::string& path) {
         } else if (marks["mpd"].is_null() && exists(node, part.prefix() + "/bin/ompi_info")) {
             part.family = Family::open_mpi;  // From version 5, mpirun is a program of its own.
         }
+    }
+    return part;
+}
+
+Part identify_library(const Node& node, const std::string& path, bool loads_opal) {
+    Part part{path, real_path(node, path).value_or(path)};
+    const auto name = base_name(path);
+    if (name.starts_with("libmpi.so.40") || name.starts_with("libmpi.so.20") || loads_opal) {
+        part.family = Family::open_mpi;
+    } else if (name.starts_with("libmpich") || name.starts_with("libmpi.so.")) {
+        part.family = contains(path, "/") ? kin_of_mpich(node, part) : Family::mpich;
     }
     return part;
 }

@@ -29,6 +29,10 @@ struct Part {
 /// A launcher or a compiler wrapper. Slurm's srun and a site's own script have no family.
 Part identify_program(const Node& node, const std::string& path);
 
+/// A library, by its path or, if it was not found, its name. Early Open MPIs numbered theirs as
+/// MPICH does, and differ from it in that they load libopen-pal.
+Part identify_library(const Node& node, const std::string& path, bool loads_opal);
+
 /// The job's launcher, or else mpirun or mpiexec on PATH. Nothing if it is not there.
 std::optional<Part> find_launcher(const Node& node, const Job& job);
 

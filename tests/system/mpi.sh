@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # The MPI checks on real ranks of Debian's Open MPI and MPICH.
 : "${work:?}" "${tools:?}"
+pid=
 
 # Sets $toy to the options for a stand-in library under MPICH's launcher.
 use_toy_mpi() {
@@ -92,4 +93,107 @@ test_a_missing_launcher_or_library_is_no_pass() {
     check mpi.busy-wait --mpirun mpirun.mpich --set mpi.busy-wait.library=libnone.so
     expect_status 3
     expect_out "libnone.so: cannot open"
+}
+
+test_incident_22_a_launcher_with_the_other_familys_wrapper() {
+    need_programs mpirun.openmpi mpicc.openmpi mpicc.mpich
+    ln -s "$(command -v mpirun.openmpi)" bin/mpirun
+    ln -s "$(command -v mpicc.openmpi)" bin/mpicc
+    check mpi.install
+    expect_verdict mpi.install pass
+    ln -sf "$(command -v mpicc.mpich)" bin/mpicc
+    check mpi.install
+    expect_verdict mpi.install "fail wrapper-mismatch"
+}
+
+test_incident_22_a_launcher_with_the_other_familys_library() {
+    need_root
+    need_programs mpirun.openmpi mpirun.mpich
+    check mpi.launch --mpirun mpirun.openmpi --set mpi.launch.library=libmpich.so.12
+    expect_verdict mpi.launch "fail world-size"
+    expect_out "every process is rank 0 of 1"
+    check mpi.launch --mpirun mpirun.mpich --set mpi.launch.library=libmpi.so.40
+    expect_verdict mpi.launch "fail world-size"
+}
+
+test_launch_passes_both_families() {
+    need_root
+    need_programs mpirun.openmpi mpirun.mpich
+    local launcher
+    for launcher in mpirun.openmpi mpirun.mpich; do
+        run as_user cluster-check --format json mpi.launch mpi.scaling --mpirun "$launcher" \
+            --set mpi.scaling.max_ranks=2
+        expect_json 'result("mpi.launch") | all(.findings[]; .code == "shared-core")'
+        expect_json 'result("mpi.launch").metrics | .ranks == 2 and .start_ms > 0 and .init_ms > 0'
+        expect_verdict mpi.scaling skip
+        expect_out "too small to tell"
+    done
+}
+
+test_launch_sees_tcp_a_shared_core_and_an_abort() {
+    need_root
+    need_programs mpirun.openmpi mpirun.mpich taskset
+    OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo check mpi.launch --mpirun mpirun.openmpi
+    expect_json 'any(.results[0].findings[]; .code == "tcp-fallback")'
+
+    local cpu
+    cpu=$(taskset -pc $$ | grep -oE '[0-9]+$')
+    check mpi.launch --mpirun "taskset -c $cpu mpirun.mpich -n 2" --set mpi.launch.library=libmpich.so.12
+    expect_verdict mpi.launch "warn shared-core($(hostname))"
+
+    OMPI_MCA_btl=self,^tcp check mpi.env mpi.launch --mpirun mpirun.openmpi
+    expect_verdict mpi.env "fail malformed(OMPI_MCA_btl)"
+    expect_verdict mpi.launch "fail launch-failed"
+}
+
+test_launch_checks_the_data() {
+    use_toy_mpi mpi.launch
+    local fault
+    for fault in wrong-sum corrupt; do
+        TOY_MPI=$fault check mpi.launch "${toy[@]}"
+        expect_json '.results[0].findings[0].code == "wrong-data"'
+    done
+    check mpi.launch "${toy[@]}"
+    expect_status 0
+}
+
+test_a_trace_folder_must_be_writable() {
+    mkdir -m 555 closed
+    mkdir -m 777 open
+    run as_user env VT_LOGFILE_PREFIX=closed VT_FLUSH_PREFIX=open cluster-check --format json mpi.env
+    expect_verdict mpi.env "warn trace-path(VT_LOGFILE_PREFIX)"
+
+    export VT_LOGFILE_PREFIX="$work/new traces"
+    check mpi.env
+    eval "$(json '.results[0].findings[0].remedies[0].command')"
+    check mpi.env
+    expect_verdict mpi.env pass
+}
+
+# Succeeds once one of the processes that match is sampled inside MPI, and sets $pids.
+sampled_inside() {
+    pids=$(pgrep -d, -f "^$1") || return
+    run as_user cluster-check --format json mpi.spinning --set "mpi.spinning.pid=$pids"
+    [[ $(json '.results[0] | .status == "warn" and .metrics.ranks_inside == 1') == true ]]
+}
+
+test_spinning_tells_a_waiting_rank_from_one_that_computes_alone() {
+    need_root
+    need_programs mpirun.mpich
+    (($(cat /proc/sys/kernel/perf_event_paranoid) <= 2)) || skip "needs perf_event_open for users"
+    local nobody=(setpriv --reuid=65534 --regid=65534 --clear-groups)
+    # Rank 0 sleeps while rank 1 waits for it.
+    local rank=("$work/bin/cluster-check" --mpi-rank 30 - wait 30s)
+    background "${nobody[@]}" mpirun.mpich -n 2 "${rank[@]}"
+    eventually sampled_inside "${rank[*]}"
+    expect_json '.results[0].metrics | .ranks == 2 and .mpi_share >= 0.9'
+    run as_user cluster-check --format json mpi.spinning
+    expect_json "any(.results[0].findings[].subject; IN(\"${pids/,/\",\"}\"))"
+    kill "${pids%,*}" "${pids#*,}"
+
+    LD_PRELOAD=libmpich.so.12 background sh -c ': >computing; while :; do :; done'
+    eventually test -e computing
+    check mpi.spinning --set "mpi.spinning.pid=$pid"
+    expect_verdict mpi.spinning pass
+    expect_json '.results[0].metrics | .ranks == 1 and .mpi_share < 0.1'
 }
