@@ -8,7 +8,7 @@ std::string help_text() {
         "Says what on this node will break a job or a profiler run, and how to fix it.\n\nUsage\n";
     for (const Subcommand& command : subcommands()) {
         const auto usage = fmt::format("{} {}", command.name, command.operands);
-        out += hanging(fmt::format("  cluster-check {:<24}", trim(usage)), 40, command.help);
+        out += hanging(fmt::format("  cluster-check {:<25}", trim(usage)), 41, command.help);
     }
     out += "\nCHECK is an id (fabric.ports), an area (fabric) or a glob.\n";
     std::string_view group;

@@ -38,6 +38,7 @@ int dispatch(const Strings& arguments) {
     const std::string first = options.operands.empty() ? "" : options.operands[0];
     if (options.help || first == "help") return emit({}, help_text());
     if (options.version) return emit({}, fmt::format("cluster-check {}\n", program_version()));
+    if (options.exec && first != "preflight") throw BadInput{"--exec is only for preflight"};
     for (const Subcommand& command : subcommands().subspan(1)) {
         if (command.name != first) continue;
         options.operands.erase(options.operands.begin());

@@ -27,6 +27,8 @@ constexpr Option options[] = {
     {what, 0, "profile", "NAME",
      "default (every passive check), prolog (the cheapest), full (active ones too), or one from the config",
      [](Options& o, Value v) { o.request.selection.profile = v; }},
+    {what, 0, "with", "CHECK", "Run as well; repeatable",
+     [](Options& o, Value v) { o.request.selection.with.push_back(v); }},
     {what, 0, "skip", "CHECK", "Leave out; repeatable",
      [](Options& o, Value v) { o.request.selection.skip.push_back(v); }},
     {what, 0, "config", "FILE",
@@ -42,6 +44,8 @@ constexpr Option options[] = {
      [](Options& o, Value v) { o.request.site.plugin_dir = v; }},
     {what, 0, "state-dir", "DIR", "Instead of /run/cluster-check, or /tmp/cluster-check-UID",
      [](Options& o, Value v) { o.request.site.state_dir = v; }},
+    {what, 0, "repair", "", "Allow the config's repair commands; nothing else changes the node",
+     [](Options& o, Value) { o.request.repair = true; }},
 
     {job, 0, "ranks", "N", "Ranks on this node",
      [](Options& o, Value v) { o.request.job.ranks = parse_job_size(v); }},
@@ -56,9 +60,13 @@ constexpr Option options[] = {
      [](Options& o, Value v) { o.request.job.launcher = Argv::parse_all({.values = {v}}); }},
     {job, 0, "hostfile", "FILE", "The launcher's list of hosts",
      [](Options& o, Value v) { o.request.job.hostfile = v; }},
+    {job, 0, "exec", "", "For preflight: raise the soft limits that the job needs, and run it unless a failure remains",
+     [](Options& o, Value) { o.exec = true; }},
 
     {where, 0, "sysroot", "DIR", "Judge a captured /sys and /proc, and nothing of this machine",
      [](Options& o, Value v) { o.request.site.sysroot = v; }},
+    {where, 0, "replay", "FILE", "Judge a snapshot, likewise",
+     [](Options& o, Value v) { o.request.site.replay = v; }},
     {where, 0, "host", "NAME", "The name for the report, and for 'hosts' in the config",
      [](Options& o, Value v) { o.request.site.host = v; }},
 

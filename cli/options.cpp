@@ -43,11 +43,18 @@ Options parse_options(const Strings& arguments) {
     const int argc = static_cast<int>(argv.size());
     argv.push_back(nullptr);
 
-    Options options;
+    Options options{arguments};
+    const auto takes_command = [&] {
+        return !options.operands.empty() && options.operands[0] == "preflight";
+    };
     for (optind = 0;;) {
         const char* const word = argv[static_cast<std::size_t>(std::max(optind, 1))];
         const int code = ::getopt_long(argc, argv.data(), letters.c_str(), names.data(), nullptr);
         if (code == -1) break;
+        if (code == 1 && takes_command()) {
+            --optind;
+            break;
+        }
         if (code == 1) {
             options.operands.emplace_back(optarg);
             continue;
@@ -67,7 +74,8 @@ Options parse_options(const Strings& arguments) {
             option->apply(options, value);
         });
     }
-    options.operands.insert(options.operands.end(), argv.begin() + optind, argv.begin() + argc);
+    Strings& rest = takes_command() ? options.command : options.operands;
+    rest.insert(rest.end(), argv.begin() + optind, argv.begin() + argc);
     return options;
 }
 

@@ -7,13 +7,16 @@
 namespace cluster_check {
 
 struct Options {
+    Strings arguments;  ///< As they were given.
     Strings operands;
+    Strings command;  ///< For `preflight`: its first operand, and all that follows.
     Request request;
     const Format* format = &find_format("text");
     std::string output;
     Style::Detail detail = Style::Detail::usual;
     std::optional<bool> color;  ///< Nothing means: if it is a terminal.
     bool strict = false;
+    bool exec = false;
     bool help = false;
     bool version = false;
 };

@@ -20,13 +20,18 @@ int emit(const Options& options, std::string_view text, int status) {
     return status == exit_ok ? exit_untold : status;
 }
 
+int emit_report(const Options& options, const Report& report) {
+    return emit(options, options.format->render(report, style_for(options)),
+                exit_status_of(report, options.strict));
+}
+
 Style style_for(const Options& options) {
     const auto variable = [](const char* name) {
         const char* const value = std::getenv(name);
         return std::string_view{value == nullptr ? "" : value};
     };
-    const bool terminal =
-        options.output.empty() && ::isatty(STDOUT_FILENO) == 1 && variable("TERM") != "dumb";
+    const auto fd = options.output.empty() ? STDOUT_FILENO : sys::descriptor_named(options.output);
+    const bool terminal = fd && ::isatty(*fd) == 1 && variable("TERM") != "dumb";
     return {options.detail, options.color.value_or(terminal && variable("NO_COLOR").empty())};
 }
 

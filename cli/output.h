@@ -11,6 +11,9 @@ void complain(std::string_view message);
 /// Writes to `--output` or stdout. Returns `status`, or a bad one if that fails.
 int emit(const Options& options, std::string_view text, int status = exit_ok);
 
+/// Renders and writes a report, and returns the exit status that it calls for.
+int emit_report(const Options& options, const Report& report);
+
 Style style_for(const Options& options);
 
 int exit_status_of(const Report& report, bool strict);

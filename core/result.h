@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "core/json.h"
+#include "core/outlook.h"
 #include "core/quantity.h"
 
 namespace cluster_check {
@@ -55,6 +55,14 @@ struct Finding {
     std::string waived;            ///< The waiver's reason, if one applies.
 };
 
+/// What came of the config's `repair` command.
+struct Repair {
+    std::string command;
+    std::string before;   ///< The summary that called for it.
+    std::string outcome;  ///< How the command ended.
+    bool cured = false;
+};
+
 struct Result {
     std::string check;
     std::string name;  ///< Tells the instances of one check apart; may be empty.
@@ -66,6 +74,7 @@ struct Result {
     Json metrics = Json::object();  ///< Numbers that vary.
     std::vector<Finding> findings;
     Strings notes;  ///< Worth knowing, but no problem.
+    std::optional<Repair> repair;
 
     /// The worst finding that is not waived; without one, `pass` or `skip`.
     [[nodiscard]] Status status() const;
@@ -78,6 +87,7 @@ struct Report {
     std::string time;  ///< ISO 8601, in UTC.
     Duration duration{};
     std::vector<Result> results;
+    std::optional<Outlook> outlook;  ///< From `preflight`.
 
     [[nodiscard]] Status status() const;
 };

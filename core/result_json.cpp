@@ -71,6 +71,12 @@ Json to_json(const Result& result) {
     for (const Finding& finding : result.findings) findings.push(finding_to_json(finding));
     json.add("findings", std::move(findings));
     if (!result.notes.empty()) json.add("notes", result.notes);
+    if (const auto& repair = result.repair) {
+        json.add("repair", Json::object({{"command", repair->command},
+                                         {"before", repair->before},
+                                         {"outcome", repair->outcome},
+                                         {"cured", repair->cured}}));
+    }
     return json;
 }
 
@@ -87,6 +93,7 @@ Json to_json(const Report& report) {
     Json results = Json::array();
     for (const Result& result : report.results) results.push(to_json(result));
     json.add("results", std::move(results));
+    if (report.outlook) json.add("preflight", to_json(*report.outlook));
     return json;
 }
 

@@ -131,7 +131,6 @@ public:
         return *value;
     }
 
-protected:
     void forget_gathered() const { gathered_.clear(); }
 
 private:

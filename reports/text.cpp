@@ -7,6 +7,7 @@
 #include "core/escape.h"
 #include "reports/format.h"
 #include "reports/layout.h"
+#include "reports/text_outlook.h"
 
 namespace cluster_check {
 namespace {
@@ -36,14 +37,19 @@ public:
 
     std::string render() && {
         const bool quiet = style_.detail == Style::Detail::quiet;
-        if (quiet && report_.status() <= Status::pass) return "";
+        const bool repaired = std::any_of(report_.results.begin(), report_.results.end(),
+                                          [](const Result& result) { return result.repair; });
+        if (quiet && report_.status() <= Status::pass && !repaired) return "";
         out_ = printable(report_.host) + "\n";
+        if (report_.outlook && !quiet) out_ = render_job(*report_.outlook);
         if (verbose()) {
             write_checks();
         } else if (!quiet) {
             write_areas();
         }
+        write_repairs();
         write_problems();
+        if (report_.outlook && !quiet) out_ += render_prospects(*report_.outlook, style_.color);
         write_verdict();
         return std::move(out_);
     }
@@ -134,6 +140,20 @@ private:
             // On one line however long, so that it can be pasted.
             if (!remedy.command.empty())
                 out_ += fmt::format("{:18}{}\n", "", printable(remedy.command));
+        }
+    }
+
+    void write_repairs() {
+        for (const Result& result : report_.results) {
+            if (!result.repair) continue;
+            const auto& [command, before, outcome, cured] = *result.repair;
+            out_ += "\n" + hanging(painted(cured ? "FIXED" : "TRIED",
+                                           cured ? Status::pass : Status::warn, style_.color) +
+                                       " ",
+                                   6, fmt::format("{}: {}", label_of(result), before));
+            write_field("ran", command);
+            write_field("result", fmt::format("it {}, and the check {}", outcome,
+                                              cured ? "no longer fails" : "still fails"));
         }
     }
 

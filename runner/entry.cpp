@@ -40,6 +40,7 @@ void Handling::override_with(const Handling& later) {
 }
 
 void Entry::add(Setting setting) {
+    as_given.push_back(setting);
     const std::string label = fmt::format("{}.{}", check->id, setting.name);
     if (at_place(label, [&] { return take_common(*this, setting); })) return;
     const ParamInfo* const param = find_param(*check, setting.name);

@@ -22,7 +22,8 @@ struct Entry {
     std::string origin;
     std::string name;
     Handling handling;
-    std::vector<Setting> settings;
+    std::vector<Setting> settings;  ///< The check's own parameters.
+    std::vector<Setting> as_given;  ///< Those and the common keys, for a snapshot.
 
     /// Takes a parameter or a common key. Throws BadInput on an unknown name or a bad value.
     void add(Setting setting);

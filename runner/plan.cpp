@@ -98,6 +98,40 @@ CheckSet in_profile(const Catalog& catalog, const Config& config, const std::str
     return chosen;
 }
 
+CheckSet for_job(const Catalog& catalog, const Job& job, bool active_too,
+                 const CheckSet& configured) {
+    CheckSet chosen;
+    for (const Check* check : catalog.all()) {
+        const bool allowed =
+            check->cost != Cost::active || check->brief || active_too || configured.contains(check);
+        if (allowed && check->preflight != nullptr && check->preflight(job)) chosen.insert(check);
+    }
+    return chosen;
+}
+
+CheckSet selected(const Catalog& catalog, const Config& config, const Selection& selection,
+                  const CheckSet& configured) {
+    const std::string profile =
+        selection.profile.empty() ? "default" : lowercase(selection.profile);
+    CheckSet chosen =
+        at_place("--profile", [&] { return in_profile(catalog, config, profile, configured); });
+    if (selection.preflight) {
+        if (profile == "default" || profile == "full") chosen.clear();
+        chosen.merge(for_job(catalog, *selection.preflight, profile == "full", configured));
+        for (const Entry& entry : parse_overrides(selection.overrides, catalog))
+            chosen.insert(entry.check);
+    } else if (!selection.checks.empty() || !selection.recorded.empty()) {
+        chosen =
+            named_by(catalog, selection.checks.empty() ? selection.recorded : selection.checks);
+    }
+    chosen.merge(at_place("--with", [&] { return named_by(catalog, selection.with); }));
+    for (const Check* check :
+         at_place("--skip", [&] { return named_by(catalog, selection.skip); })) {
+        chosen.erase(check);
+    }
+    return chosen;
+}
+
 }  // namespace
 
 std::vector<Instance> make_plan(const Catalog& catalog, const Config& config,
@@ -116,13 +150,7 @@ std::vector<Instance> make_plan(const Catalog& catalog, const Config& config,
     for (const auto& [check, each] : instances) {
         if (each.configured()) configured.insert(check);
     }
-    CheckSet chosen = at_place(
-        "--profile", [&] { return in_profile(catalog, config, selection.profile, configured); });
-    if (!selection.checks.empty()) chosen = named_by(catalog, selection.checks);
-    for (const Check* check :
-         at_place("--skip", [&] { return named_by(catalog, selection.skip); })) {
-        chosen.erase(check);
-    }
+    const CheckSet chosen = selected(catalog, config, selection, configured);
 
     std::vector<Instance> plan;
     for (const Check* check : catalog.all()) {

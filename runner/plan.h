@@ -15,11 +15,15 @@ struct Instance {
 };
 
 struct Selection {
-    Strings checks;  ///< Ids, areas and globs. If there are any, the profile does not count.
-    std::string profile = "default";
+    Strings checks;       ///< Ids, areas and globs. If there are any, the profile does not count.
+    std::string profile;  ///< Empty for "default".
+    Strings with;         ///< To run as well.
     Strings skip;
     Strings overrides;  ///< Each "ID.PARAM=VALUE".
     std::optional<Duration> timeout;
+    /// Instead of "default": the checks that matter for this job. With "full", the active ones too.
+    std::optional<Job> preflight;
+    Strings recorded;  ///< Instead of "default": the checks of a snapshot.
 };
 
 inline constexpr Duration usual_timeout = 5s;

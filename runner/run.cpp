@@ -4,7 +4,9 @@
 
 #include "checks/catalog.h"
 #include "node/live.h"
+#include "node/tape.h"
 #include "runner/policy.h"
+#include "runner/repair.h"
 #include "sys/files.h"
 
 namespace cluster_check {
@@ -18,9 +20,20 @@ std::string utc_now() {
     return text;
 }
 
+/// What the command line does not say is as it was when the snapshot was taken.
+void as_recorded(const Snapshot& snapshot, Request& request) {
+    Selection& selection = request.selection;
+    if (selection.checks.empty() && selection.profile.empty())
+        selection.recorded = snapshot.checks();
+    const Strings overrides = snapshot.overrides();
+    selection.overrides.insert(selection.overrides.begin(), overrides.begin(), overrides.end());
+    if (!request.job.planned() && !request.job.uses_mpi()) request.job = snapshot.job();
+}
+
 }  // namespace
 
 Duration Request::patience() const {
+    if (!site.replay.empty() && !selection.timeout && !deadline) return 60s;  // It may be large.
     const Duration wait =
         std::min(selection.timeout.value_or(usual_timeout), deadline.value_or(24h)) / 2;
     return std::max<Duration>(wait, 250ms);
@@ -29,33 +42,109 @@ Duration Request::patience() const {
 Run::Run(Request request)
     : request_{std::move(request)},
       site_{survey_site(request_.site, request_.patience())},
+      time_{site_.snapshot ? site_.snapshot->time() : utc_now()},
       catalog_{built_in_checks(), site_.plugins},
-      config_{parse_config(site_.configs, catalog_, site_.full_host)},
-      plan_{make_plan(catalog_, config_, request_.selection)} {}
-
-Report Run::report() {
-    if (plan_.empty()) throw BadInput{"no check is left to run"};
-    std::unique_ptr<Node> node;
-    if (request_.site.sysroot.empty()) {
-        node = std::make_unique<LiveNode>(site_.state, site_.stuck);
+      config_{parse_config(site_.configs, catalog_, site_.full_host)} {
+    if (request_.repair && !request_.site.live())
+        throw BadInput{"--repair needs this machine, not a captured one"};
+    if (site_.snapshot) {
+        as_recorded(*site_.snapshot, request_);
+        if (request_.site.config.empty()) config_ = site_.snapshot->config(catalog_);
+    } else if (request_.site.live()) {
+        machine_ = std::make_shared<LiveNode>(site_.state, site_.stuck);
     } else {
-        node = std::make_unique<SysrootNode>(sys::absolute_path(request_.site.sysroot));
+        machine_ = std::make_shared<SysrootNode>(sys::absolute_path(request_.site.sysroot));
     }
-    Supervision supervision{*node, request_.job, sys::never, site_.state, site_.stuck};
+    plan_ = make_plan(catalog_, config_, request_.selection);
+}
+
+std::shared_ptr<Node> Run::node(const Instance* asker) const {
+    return site_.snapshot ? site_.snapshot->node_for(asker) : machine_;
+}
+
+void Run::plan_for(const Job& job) {
+    request_.job = job;
+    request_.selection.preflight = job;
+    plan_ = make_plan(catalog_, config_, request_.selection);
+}
+
+Supervision Run::supervision() const {
+    Supervision supervision{sys::never, site_.state, site_.stuck};
     if (const auto allowed = request_.deadline ? request_.deadline : config_.deadline) {
         // The rest is for killing what overran, and for the report.
         supervision.deadline = started_ + *allowed - std::min<Duration>(*allowed / 8, 150ms);
     }
+    return supervision;
+}
 
-    Report report{std::string{program_version()}, site_.host, utc_now()};
-    report.results = supervise(plan_, supervision);
-    for (std::size_t i = 0; i < plan_.size(); ++i) {
-        apply_policy(report.results[i], plan_[i].handling, config_.waivers,
-                     cut(report.time, 'T').first);
+Done Run::judge(const Instance& instance, sys::Deadline deadline, bool recording) const {
+    if (auto result = site_.snapshot ? site_.snapshot->unfinished(instance) : std::nullopt)
+        return {*result};
+    const auto real = node(&instance);
+    real->set_deadline(deadline);
+    if (!recording) return {evaluate({*instance.check, *real, instance.settings, request_.job})};
+    // A new one for each check, so that no tape relies on what another check gathered.
+    RecordingNode recorder{*real};
+    recorder.set_deadline(deadline);
+    Result result = evaluate({*instance.check, recorder, instance.settings, request_.job});
+    return {std::move(result), recorder.tape()};
+}
+
+std::vector<Done> Run::judge_all(std::span<const Instance> plan, bool recording) const {
+    if (plan.empty()) throw BadInput{"no check is left to run"};
+    // Where there was no worker, an earlier round gathered its evidence in this very process.
+    if (machine_) machine_->forget_gathered();
+    return supervise(
+        plan, [&](auto& instance, auto deadline) { return judge(instance, deadline, recording); },
+        supervision());
+}
+
+std::vector<Result> Run::results_of(std::span<const Instance> plan,
+                                    std::span<const Done> done) const {
+    std::vector<Result> results;
+    for (std::size_t i = 0; i < plan.size(); ++i) {
+        apply_policy(results.emplace_back(done[i].result), plan[i].handling, config_.waivers,
+                     cut(time_, 'T').first);
     }
-    report.results.insert(report.results.end(), site_.troubles.begin(), site_.troubles.end());
-    report.duration = sys::now() - started_;
-    return report;
+    return results;
+}
+
+Report Run::report_of(std::vector<Result> results) const {
+    results.insert(results.end(), site_.troubles.begin(), site_.troubles.end());
+    return {std::string{program_version()}, site_.host, time_, sys::now() - started_,
+            std::move(results)};
+}
+
+Report Run::report() {
+    const auto check = [&](std::span<const Instance> plan) {
+        return results_of(plan, judge_all(plan, false));
+    };
+    std::vector<Result> results = check(plan_);
+    if (request_.repair) {
+        repair(plan_, results, supervision().deadline, check);
+    } else {
+        for (std::size_t i = 0; i < plan_.size(); ++i) mention_repair(plan_[i], results[i]);
+    }
+    return report_of(std::move(results));
+}
+
+std::pair<Report, std::string> Run::record() {
+    const auto done = judge_all(plan_, true);
+    Report report = report_of(results_of(plan_, done));
+    std::string text = Snapshot::write({report, plan_, done, config_, request_.selection.overrides,
+                                        request_.job, node()->captured()});
+    return {std::move(report), std::move(text)};
+}
+
+std::vector<Done> Run::for_each_check(bool (*wanted)(const Check&),
+                                      const std::function<Done(const Context&)>& work) {
+    std::erase_if(plan_, [&](const Instance& instance) { return !wanted(*instance.check); });
+    const auto in_worker = [&](const Instance& instance, sys::Deadline deadline) {
+        const auto real = node(&instance);
+        real->set_deadline(deadline);
+        return work({*instance.check, *real, instance.settings, request_.job});
+    };
+    return supervise(plan_, in_worker, supervision());
 }
 
 std::string_view program_version() { return CLUSTER_CHECK_VERSION; }

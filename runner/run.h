@@ -2,7 +2,6 @@
 #pragma once
 
 #include "runner/site.h"
-#include "runner/supervisor.h"
 
 namespace cluster_check {
 
@@ -11,6 +10,7 @@ struct Request {
     Selection selection;
     Job job;
     std::optional<Duration> deadline;
+    bool repair = false;
 
     /// How long to wait for a file of our own, such as the config or the output.
     [[nodiscard]] Duration patience() const;
@@ -23,18 +23,39 @@ public:
 
     [[nodiscard]] const Catalog& catalog() const { return catalog_; }
     [[nodiscard]] const Site& site() const { return site_; }
-    [[nodiscard]] const std::vector<Instance>& plan() const { return plan_; }
+    /// The machine that is judged: this one, a captured tree or a snapshot.
+    [[nodiscard]] std::shared_ptr<Node> node(const Instance* asker = nullptr) const;
+
+    /// Replaces the plan by the checks that matter for `job`.
+    void plan_for(const Job& job);
 
     /// Runs the plan. Throws BadInput if it is empty: no check at all must not look like a pass.
     Report report();
 
+    /// The same, and the text of a snapshot of that run.
+    std::pair<Report, std::string> record();
+
+    /// Runs `work` in a worker for each instance of the plan whose check is `wanted`.
+    std::vector<Done> for_each_check(bool (*wanted)(const Check&),
+                                     const std::function<Done(const Context&)>& work);
+
 private:
+    [[nodiscard]] Supervision supervision() const;
+    [[nodiscard]] Done judge(const Instance& instance, sys::Deadline deadline,
+                             bool recording) const;
+    [[nodiscard]] std::vector<Done> judge_all(std::span<const Instance> plan, bool recording) const;
+    [[nodiscard]] std::vector<Result> results_of(std::span<const Instance> plan,
+                                                 std::span<const Done> done) const;
+    [[nodiscard]] Report report_of(std::vector<Result> results) const;
+
     sys::Deadline started_ = sys::now();
     Request request_;
     Site site_;
+    std::string time_;
     Catalog catalog_;
     Config config_;
     std::vector<Instance> plan_;
+    std::shared_ptr<Node> machine_;  ///< Unless a snapshot stands in for it.
 };
 
 std::string_view program_version();

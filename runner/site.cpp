@@ -137,7 +137,11 @@ public:
         : request_{request}, patience_{patience} {}
 
     Site run() && {
-        if (request_.sysroot.empty()) {
+        if (!request_.sysroot.empty() && !request_.replay.empty())
+            throw BadInput{"give --sysroot or --replay, not both"};
+        if (!request_.replay.empty()) {
+            ask_for_snapshot();
+        } else if (request_.live()) {
             utsname names{};
             ::uname(&names);
             site_.full_host = names.nodename;
@@ -152,7 +156,7 @@ public:
         const auto answers = run_errands(errands_, patience_);
         for (std::size_t i = 0; i < answers.size(); ++i) takers_[i](answers[i]);
 
-        site_.host = cut(site_.full_host, '.').first;
+        site_.host = site_.snapshot ? site_.full_host : cut(site_.full_host, '.').first;
         if (!request_.host.empty()) site_.host = site_.full_host = request_.host;
         return std::move(site_);
     }
@@ -168,6 +172,25 @@ private:
             if (named || reply.error == EINVAL) throw BadInput{why};
             site_.troubles.push_back(trouble_with(what, why));
         });
+    }
+
+    void ask_for_snapshot() {
+        const auto take = [this](const Json& json) {
+            const Snapshot& snapshot = site_.snapshot.emplace(json, request_.replay);
+            site_.full_host = snapshot.host();
+            site_.plugins = snapshot.plugins();
+            site_.troubles = snapshot.troubles();
+        };
+        const std::string& path = request_.replay;
+        if (const auto fd = path == "-" ? 0 : sys::descriptor_named(path))
+            return take(Snapshot::read(*fd, path, sys::never));
+        ask(
+            "snapshot", path, true,
+            [&] {
+                const sys::Fd file{::open(path.c_str(), O_RDONLY | O_NOCTTY | O_CLOEXEC)};
+                return Snapshot::read(file.get(), path, sys::never);
+            },
+            take);
     }
 
     void ask_for_state() {
@@ -208,7 +231,7 @@ private:
                 site_.configs.push_back({file["path"].text(), file["text"].text()});
             }
         };
-        const bool live = request_.sysroot.empty();
+        const bool live = request_.live();
         const std::string named = request_.config.empty() && live
                                       ? from_environment("CLUSTER_CHECK_CONFIG")
                                       : request_.config;

@@ -2,8 +2,7 @@
 // them may be on a dead mount, so a worker fetches them.
 #pragma once
 
-#include "runner/config.h"
-#include "sys/stuck.h"
+#include "runner/snapshot.h"
 
 namespace cluster_check {
 
@@ -13,7 +12,11 @@ struct SiteRequest {
     std::string plugin_dir;
     std::string state_dir;
     std::string sysroot;
+    std::string replay;
     std::string host;
+
+    /// Whether it is this machine that is judged. If not, nothing of it is used unless it is named.
+    [[nodiscard]] bool live() const { return sysroot.empty() && replay.empty(); }
 };
 
 struct Site {
@@ -23,6 +26,7 @@ struct Site {
     std::optional<Strings> plugins;
     sys::StateFolder state;
     std::vector<sys::Stuck> stuck;
+    std::optional<Snapshot> snapshot;
     std::vector<Result> troubles;  ///< An `error` for each usual place that could not be read.
 };
 

@@ -33,35 +33,35 @@ Result hung_result(const Instance& instance, const std::string& why) {
                          "ps -eo state,pid,wchan:30,args | grep ^D"});
 }
 
-Result run_here(const Instance& instance, const Supervision& supervision, sys::Deadline deadline) {
+Done timed(const Work& work, const Instance& instance, sys::Deadline deadline) {
     const sys::Deadline started = sys::now();
-    supervision.node.set_deadline(deadline);
-    Result result =
-        evaluate({*instance.check, supervision.node, instance.settings, supervision.job});
-    result.duration = sys::now() - started;
-    return result;
+    Done done = work(instance, deadline);
+    done.result.duration = sys::now() - started;
+    return done;
 }
 
-Result result_of(const sys::Outcome& outcome, const Instance& instance,
-                 const Supervision& supervision) {
+Done done_of(const sys::Outcome& outcome, const Instance& instance, const Work& work,
+             sys::Deadline deadline) {
     switch (outcome.end) {
-        case sys::Outcome::End::done: return result_from_json(Json::parse(outcome.output));
+        case sys::Outcome::End::done: {
+            const Json both = Json::parse(outcome.output);
+            return {result_from_json(both.items().at(0)), both.items().at(1)};
+        }
         case sys::Outcome::End::timed_out:
-            return hung_result(instance, "timed out after " + format_duration(outcome.took));
+            return {hung_result(instance, "timed out after " + format_duration(outcome.took))};
         case sys::Outcome::End::crashed:
-            return error_result(instance, crashed, outcome.output,
-                                {Who::user, "Run it alone, and if it crashes again, report that.",
-                                 "cluster-check -v " + shell_quote(instance.check->id)});
+            return {error_result(instance, crashed, outcome.output,
+                                 {Who::user, "Run it alone, and if it crashes again, report that.",
+                                  "cluster-check -v " + shell_quote(instance.check->id)})};
         case sys::Outcome::End::no_worker:
             // A node that cannot fork needs its diagnosis most, so it gets one without isolation.
-            if (sys::now() >= supervision.deadline) break;
-            return run_here(
-                instance, supervision,
-                std::min(supervision.deadline, sys::now() + *instance.handling.timeout));
+            if (sys::now() >= deadline) break;
+            return timed(work, instance,
+                         std::min(deadline, sys::now() + *instance.handling.timeout));
         case sys::Outcome::End::no_time: break;
     }
-    return error_result(instance, not_run, "the run's deadline came first",
-                        {Who::user, "Allow more time with --deadline, or run fewer checks."});
+    return {error_result(instance, not_run, "the run's deadline came first",
+                         {Who::user, "Allow more time with --deadline, or run fewer checks."})};
 }
 
 sys::Placement placement_of(const Check& check) {
@@ -89,12 +89,13 @@ std::optional<Result> settled(const Instance& instance, const Supervision& super
 
 }  // namespace
 
-std::vector<Result> supervise(std::span<const Instance> plan, const Supervision& supervision) {
-    std::vector<Result> results(plan.size());
+std::vector<Done> supervise(std::span<const Instance> plan, const Work& work,
+                            const Supervision& supervision) {
+    std::vector<Done> all(plan.size());
     std::vector<std::size_t> order;
     for (std::size_t i = 0; i < plan.size(); ++i) {
         if (auto result = settled(plan[i], supervision)) {
-            results[i] = std::move(*result);
+            all[i].result = std::move(*result);
         } else {
             order.push_back(i);
         }
@@ -104,10 +105,11 @@ std::vector<Result> supervise(std::span<const Instance> plan, const Supervision&
                           [&](std::size_t i) { return plan[i].check->cost != Cost::active; });
     std::vector<sys::Task> tasks;
     for (const std::size_t i : order) {
-        const auto work = [&, i](sys::Deadline deadline) {
-            return to_json(run_here(plan[i], supervision, deadline)).dump();
+        const auto in_worker = [&, i](sys::Deadline deadline) {
+            const Done done = timed(work, plan[i], deadline);
+            return fmt::format("[{},{}]", to_json(done.result).dump(), done.more.dump());
         };
-        tasks.push_back({work, *plan[i].handling.timeout, placement_of(*plan[i].check)});
+        tasks.push_back({in_worker, *plan[i].handling.timeout, placement_of(*plan[i].check)});
     }
 
     const auto outcomes = [&] {
@@ -117,7 +119,8 @@ std::vector<Result> supervise(std::span<const Instance> plan, const Supervision&
     std::vector<sys::Killed> killed;
     for (std::size_t task = 0; task < order.size(); ++task) {
         const Instance& instance = plan[order[task]];
-        Result& result = results[order[task]] = result_of(outcomes[task], instance, supervision);
+        all[order[task]] = done_of(outcomes[task], instance, work, supervision.deadline);
+        Result& result = all[order[task]].result;
         if (result.duration == Duration{}) result.duration = outcomes[task].took;
         if (outcomes[task].end == sys::Outcome::End::timed_out) {
             killed.push_back({stuck_key(instance), outcomes[task].session});
@@ -131,8 +134,8 @@ std::vector<Result> supervise(std::span<const Instance> plan, const Supervision&
         run_errands({&remember, 1},
                     std::clamp<Duration>(sys::time_left(supervision.deadline), 50ms, 250ms));
     }
-    for (std::size_t i = 0; i < plan.size(); ++i) results[i].name = plan[i].name;
-    return results;
+    for (std::size_t i = 0; i < plan.size(); ++i) all[i].result.name = plan[i].name;
+    return all;
 }
 
 }  // namespace cluster_check

@@ -164,6 +164,31 @@ Finished run_command(const Command& command, Deadline deadline) {
     return finished;
 }
 
+Finished run_detached(const Strings& argv, Deadline deadline) {
+    Pipe failure;
+    const Deadline started = now();
+    const pid_t pid = failure.open() ? fork_child() : -1;
+    if (pid < 0) return {.code = errno};
+    if (pid == 0) {
+        ::setsid();
+        const int channel = keep_only(failure.to.get());
+        ::setenv("PATH", default_path, 0);
+        write_all(channel, std::to_string(execute(argv)));
+        ::_exit(127);
+    }
+    failure.to.close();
+    const auto status = reap(pid, deadline);
+    if (!status) {
+        ::kill(-pid, SIGKILL);
+        reap(pid, now() + 30ms);
+        return {.end = Finished::End::timed_out, .took = deadline - started};
+    }
+    read_all(failure.from.get(), failure.text, KiB, now());
+    if (const auto error = to_signed(failure.text)) return {.code = static_cast<int>(*error)};
+    if (!WIFEXITED(*status)) return {Finished::End::signalled, WTERMSIG(*status)};
+    return {Finished::End::exited, WEXITSTATUS(*status)};
+}
+
 int execute(const Strings& argv) {
     if (argv.empty()) return ENOENT;
     std::vector<char*> pointers;

@@ -44,6 +44,10 @@ struct Finished {
 /// Returns by `deadline`. The program reads /dev/null, and its process group ends with it.
 Finished run_command(const Command& command, Deadline deadline);
 
+/// Like `run_command` for a program that may start a daemon: its output goes nowhere, and what it
+/// leaves running is left alone unless it overruns. Must not be called inside a Custody.
+Finished run_detached(const Strings& argv, Deadline deadline);
+
 /// Becomes the program. Returns the errno if that fails.
 int execute(const Strings& argv);
 

@@ -13,6 +13,14 @@ std::string ulimit_command(const LimitNames& names, std::uint64_t value) {
     return fmt::format("ulimit -S{} {}", names.ulimit, in_units(names, value));
 }
 
+std::optional<std::uint64_t> ulimit_value(const LimitNames& names, std::string_view command) {
+    const std::string start = fmt::format("ulimit -S{} ", names.ulimit);
+    if (!command.starts_with(start)) return std::nullopt;
+    const auto value = command.substr(start.size());
+    const auto count = value == "unlimited" ? unlimited : to_unsigned(value);
+    return count ? std::optional{capped_product(*count, names.unit)} : std::nullopt;
+}
+
 Remedy raise_limit(const LimitNames& names, Limit limit, std::uint64_t needed,
                    std::uint64_t ample) {
     ample = std::max(ample, needed);

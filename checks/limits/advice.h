@@ -23,6 +23,9 @@ inline constexpr LimitNames data_limit{'d', "LimitDATA", "data", KiB};
 /// "ulimit -Sn 2048".
 std::string ulimit_command(const LimitNames& names, std::uint64_t value);
 
+/// The reverse: what such a command sets that limit to, if it is one.
+std::optional<std::uint64_t> ulimit_value(const LimitNames& names, std::string_view command);
+
 /// Anyone may raise a soft limit as far as the hard one; going further takes an administrator.
 /// Advises `ample` where it can be had, and no less than `needed`.
 Remedy raise_limit(const LimitNames& names, Limit limit, std::uint64_t needed, std::uint64_t ample);

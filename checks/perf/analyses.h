@@ -6,12 +6,6 @@
 
 namespace cluster_check {
 
-struct Analysis {
-    std::string kind;
-    std::optional<bool> works;  ///< Nothing: could not tell.
-    std::string why;            ///< Why not; or, if it works, a caveat or nothing.
-};
-
 /// User sampling, kernel sampling, hardware counters, system-wide and attach; for Nsight, GPU
 /// counters too. Waivers change nothing here: what is waived still does not work.
 std::vector<Analysis> possible_analyses(std::span<const Result> results, const Job& job);

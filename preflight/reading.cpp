@@ -1,0 +1,86 @@
+#include "preflight/reading.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "preflight/tool.h"
+
+namespace cluster_check {
+namespace {
+
+struct Tool {
+    std::string_view names;
+    Words (*read)(Words, Reading&);
+};
+
+constexpr Tool tools[] = {
+    {"mpirun mpirun.* mpiexec mpiexec.* orterun prterun", read_mpirun},
+    {"srun", read_srun},
+    {"perf perf_[0-9]*", read_perf},
+    {"vtune amplxe-cl", read_vtune},
+    {"likwid-perfctr", read_likwid},
+    {"nsys", read_nsys},
+    {"ncu nv-nsight-cu-cli", read_ncu},
+    {wrapper_names, read_wrapper},
+};
+
+const Tool* tool_named(std::string_view word) {
+    const auto* const found =
+        std::find_if(std::begin(tools), std::end(tools),
+                     [&](const Tool& tool) { return among(tool.names, base_name(word)); });
+    return found == std::end(tools) ? nullptr : found;
+}
+
+/// The first word that is no tool of ours is the application. It may yet be a tool of another's.
+void take_program(Words words, Reading& reading) {
+    reading.job.program.assign(words.begin(), words.end());
+    for (const auto& argument : words.subspan(1)) {
+        // A whole command may be one argument, as after `sh -c`.
+        const auto first = cut(trim(argument), ' ').first;
+        if (const Tool* inner = tool_named(first);
+            inner != nullptr && inner->read != read_wrapper) {
+            reading.not_understood.push_back(
+                fmt::format("{} is an unknown program, so the {} among its arguments was not read",
+                            words[0], first));
+            reading.lost = true;
+            return;
+        }
+    }
+    if (reading.launch.name.empty() && !reading.job.profiled()) {
+        reading.not_understood.push_back(words[0] +
+                                         " is no known launcher or profiler; it is judged as the "
+                                         "application, without whatever it may start");
+    } else {
+        reading.understood.push_back("the application is " + words[0]);
+    }
+}
+
+}  // namespace
+
+bool is_assignment(std::string_view word) {
+    const auto name = cut(word, '=').first;
+    const auto in_name = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+    return !name.empty() && name.size() < word.size() &&
+           std::all_of(name.begin(), name.end(), in_name);
+}
+
+Reading read_command_line(const Strings& command) {
+    Reading reading;
+    Words rest = command;
+    for (; !rest.empty() && is_assignment(rest[0]); rest = rest.subspan(1)) {
+        reading.job.environment.push_back(rest[0]);
+    }
+    while (!rest.empty()) {
+        const Tool* const tool = tool_named(rest[0]);
+        if (tool == nullptr) {
+            take_program(rest, reading);
+            break;
+        }
+        rest = tool->read(rest, reading);
+    }
+    return reading;
+}
+
+}  // namespace cluster_check

@@ -1,0 +1,59 @@
+// One file that holds a run: what was asked for, and all that the checks read and probed.
+// docs/snapshots.md describes the format.
+#pragma once
+
+#include "runner/supervisor.h"
+
+namespace cluster_check {
+
+class Snapshot {
+public:
+    static constexpr int format_version = 1;
+
+    struct Recording {
+        const Report& report;
+        std::span<const Instance> plan;
+        std::span<const Done> done;  ///< Each with its tape, unless it hung or crashed.
+        const Config& config;
+        const Strings& overrides;
+        const Job& job;
+        bool captured;
+    };
+
+    static std::string write(const Recording& recording);
+
+    /// The file's JSON. Throws BadInput on one that is truncated, foreign, newer or too large.
+    static Json read(int fd, const std::string& path, sys::Deadline deadline);
+
+    Snapshot(Json json, std::string path) : json_{std::move(json)}, path_{std::move(path)} {}
+
+    [[nodiscard]] std::string host() const;
+    [[nodiscard]] std::string time() const;
+    [[nodiscard]] Job job() const;
+    /// The ids of the checks that were recorded.
+    [[nodiscard]] Strings checks() const;
+    [[nodiscard]] Strings overrides() const;
+    [[nodiscard]] Strings plugins() const;
+    [[nodiscard]] Config config(const Catalog& catalog) const;
+    /// The errors of the recorded run that belong to no check.
+    [[nodiscard]] std::vector<Result> troubles() const;
+
+    /// A node that answers from the instance's own tape first, and then from the others.
+    [[nodiscard]] std::unique_ptr<Node> node_for(const Instance* instance) const;
+    /// The result of an instance that left no tape, because it hung or crashed.
+    [[nodiscard]] std::optional<Result> unfinished(const Instance& instance) const;
+
+private:
+    [[nodiscard]] const Json* entry_for(const Instance* instance) const;
+
+    /// Calls `read`, and blames the file for a member of the wrong kind.
+    template <class Read>
+    auto guarded(Read&& read) const {
+        return at_place(path_ + ": a damaged snapshot", read);
+    }
+
+    Json json_;
+    std::string path_;
+};
+
+}  // namespace cluster_check
