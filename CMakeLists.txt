@@ -47,7 +47,7 @@ if(CLUSTER_CHECK_UDEV)
 endif()
 
 add_library(cluster_check STATIC)
-add_folders(cluster_check core sys node checks runner reports preflight cli)
+add_folders(cluster_check core sys node checks runner reports preflight nhc fleet hooks cli)
 target_link_libraries(cluster_check PUBLIC settings)
 
 # libc stays dynamic, because a static program crashes inside MPI. The C++ runtime is linked in:

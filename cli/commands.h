@@ -22,12 +22,9 @@ struct Subcommand {
 
 std::span<const Subcommand> subcommands();
 
-int check_command(const Options& options);
-int preflight_command(const Options& options);
-int baseline_command(const Options& options);
-int snapshot_command(const Options& options);
-int list_command(const Options& options);
-int explain_command(const Options& options);
+#define COMMAND(function, name, operands, help) int function(const Options& options);
+#include "cli/commands.def"
+#undef COMMAND
 
 std::string help_text();
 

@@ -30,6 +30,15 @@ void refuse_mistyped_command(const std::string& word) {
     throw unknown_name("command or check", word, known);
 }
 
+void refuse_foreign_options(const Options& options, std::string_view command) {
+    for (const auto& [option, value] : options.given) {
+        const auto takers = words(option->only_for);
+        if (takers.empty() || std::count(takers.begin(), takers.end(), command) != 0) continue;
+        throw BadInput{fmt::format("--{} is only for cluster-check {}", option->name,
+                                   join(Strings(takers.begin(), takers.end()), " and "))};
+    }
+}
+
 int dispatch(const Strings& arguments) {
     if (!arguments.empty() && arguments[0] == mpi::rank_option) {
         return mpi::run_as_rank(std::span{arguments}.subspan(1));
@@ -38,13 +47,15 @@ int dispatch(const Strings& arguments) {
     const std::string first = options.operands.empty() ? "" : options.operands[0];
     if (options.help || first == "help") return emit({}, help_text());
     if (options.version) return emit({}, fmt::format("cluster-check {}\n", program_version()));
-    if (options.exec && first != "preflight") throw BadInput{"--exec is only for preflight"};
+
     for (const Subcommand& command : subcommands().subspan(1)) {
         if (command.name != first) continue;
+        refuse_foreign_options(options, first);
         options.operands.erase(options.operands.begin());
         return command.run(options);
     }
     if (!first.empty()) refuse_mistyped_command(first);
+    refuse_foreign_options(options, "");
     return check_command(options);
 }
 

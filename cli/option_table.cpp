@@ -9,14 +9,21 @@ std::uint64_t parse_job_size(std::string_view text) {
     return count;
 }
 
+std::string_view one_of(std::string_view kind, std::string_view text,
+                        std::initializer_list<std::string_view> names) {
+    return names.begin()[choose(kind, text, names)];
+}
+
 std::optional<bool> parse_color(std::string_view text) {
-    constexpr std::string_view names[] = {"auto", "always", "never"};
-    const std::size_t choice = choose("value", text, names);
-    return choice == 0 ? std::nullopt : std::optional{choice == 1};
+    const std::string_view when = one_of("value", text, {"auto", "always", "never"});
+    if (when == "auto") return std::nullopt;
+    return when == "always";
 }
 
 constexpr std::string_view what = "What to run";
 constexpr std::string_view job = "The planned job";
+constexpr std::string_view many = "Many nodes";
+constexpr std::string_view hooks = "Hooks";
 constexpr std::string_view where = "What to look at";
 constexpr std::string_view output = "Output";
 
@@ -61,7 +68,32 @@ constexpr Option options[] = {
     {job, 0, "hostfile", "FILE", "The launcher's list of hosts",
      [](Options& o, Value v) { o.request.job.hostfile = v; }},
     {job, 0, "exec", "", "For preflight: raise the soft limits that the job needs, and run it unless a failure remains",
-     [](Options& o, Value) { o.exec = true; }},
+     [](Options& o, Value) { o.exec = true; }, "preflight"},
+    {job, 0, "all-nodes", "", "For preflight, inside a batch job: judge every node of the job",
+     [](Options& o, Value) { o.fleet.all_nodes = true; }, "preflight"},
+
+    {many, 'w', "nodes", "NODESET", "Which nodes, such as cn[001-512] or @rack1; for report, those expected",
+     [](Options& o, Value v) { o.fleet.nodes.push_back(v); }, "fleet report"},
+    {many, 'x', "exclude", "NODESET", "Leave these out",
+     [](Options& o, Value v) { o.fleet.exclude.push_back(v); }, "fleet report"},
+    {many, 0, "nodes-file", "FILE", "Read the nodes from a file",
+     [](Options& o, Value v) { o.fleet.nodes_file = v; }, "fleet report"},
+    {many, 0, "via", "NAME", "clush, pdsh or srun; by default the first that fits",
+     [](Options& o, Value v) { o.fleet.via = one_of("launcher", v, {"clush", "pdsh", "srun"}); }, "fleet"},
+    {many, 0, "node-timeout", "DUR", "How long to wait for one node",
+     [](Options& o, Value v) { o.fleet.node_timeout = parse_wait(v); }, "fleet preflight"},
+    {many, 0, "copy", "", "Ship this program and the config, run, and remove them",
+     [](Options& o, Value) { o.fleet.copy = true; }, "fleet preflight"},
+    {many, 0, "remote", "PATH", "This program's path on the nodes; by default the same as here",
+     [](Options& o, Value v) { o.fleet.remote = v; }, "fleet preflight"},
+    {many, 0, "save", "FILE", "Keep each node's JSON line, for report and diff",
+     [](Options& o, Value v) { o.fleet.save = v; }, "fleet preflight"},
+    {many, 0, "print", "WHICH", "Only the node set that is failed, healthy or unanswered",
+     [](Options& o, Value v) { o.fleet.print = one_of("set", v, {"failed", "healthy", "unanswered"}); },
+     "fleet report"},
+
+    {hooks, 0, "dry-run", "", "Print what a hook would do, and do nothing",
+     [](Options& o, Value) { o.dry_run = true; }, "hook"},
 
     {where, 0, "sysroot", "DIR", "Judge a captured /sys and /proc, and nothing of this machine",
      [](Options& o, Value v) { o.request.site.sysroot = v; }},

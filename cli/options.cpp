@@ -72,6 +72,7 @@ Options parse_options(const Strings& arguments) {
                 throw BadInput{fmt::format("needs a value: {}", option->value)};
             }
             option->apply(options, value);
+            options.given.emplace_back(option, value);
         });
     }
     Strings& rest = takes_command() ? options.command : options.operands;

@@ -2,7 +2,7 @@ require_header(doctest/doctest.h doctest)
 
 # Unit tests: one program, and one ctest entry for each *_test.cpp.
 add_executable(unit-tests support/main.cpp)
-add_folders(unit-tests support core sys node checks runner reports preflight cli)
+add_folders(unit-tests support core sys node checks runner reports preflight nhc fleet hooks cli)
 target_link_libraries(unit-tests PRIVATE cluster_check)
 target_compile_options(unit-tests PRIVATE -O0)
 target_compile_definitions(unit-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
