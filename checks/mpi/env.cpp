@@ -27,9 +27,8 @@ std::optional<Flaw> flaw_of_tracing(const Variable& variable) {
         !among(lowercase(variable.value), "ascii stf stfsingle singlestf")) {
         return Flaw{bad_value, "STF, SINGLESTF or ASCII", "Correct it, or take the default."};
     }
-    const bool folder = among(variable.name,
-                              "VT_LOGFILE_PREFIX VT_FLUSH_PREFIX VT_PFORM_GDIR "
-                              "VT_PFORM_LDIR");
+    constexpr auto folders = "VT_LOGFILE_PREFIX VT_FLUSH_PREFIX VT_PFORM_GDIR VT_PFORM_LDIR";
+    const bool folder = among(variable.name, folders);
     if (!folder && variable.name != "VT_CONFIG") return std::nullopt;
     const Reply reply =
         variable.context.node.probe(path_probe, {folder ? "folder" : "file", variable.value});
@@ -134,9 +133,7 @@ std::string judge_cpus(const Context& context, Verdict& verdict) {
         .remedies = ranks <= cpus
                         ? Remedies{Who::user, "Use fewer threads, or ask for more CPUs.",
                                    fmt::format("export OMP_NUM_THREADS={}", cpus / ranks)}
-                        : Remedies{Who::user, fmt::format("Start at most {} here, or ask for more "
-                                                          "CPUs.",
-                                                          plural(cpus, "rank"))},
+                        : Remedies{Who::user, "Start fewer ranks here, or ask for more CPUs."},
     });
     return sum;
 }

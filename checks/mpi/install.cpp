@@ -84,6 +84,10 @@ Remedies use_own_launcher(const Context& context, const Part& library) {
             rebuild};
 }
 
+std::string prepend_to_library_path(std::string_view folder) {
+    return fmt::format("export {0}={1}${{{0}:+:${0}}}", "LD_LIBRARY_PATH", shell_quote(folder));
+}
+
 void report_missing(const Context& context, const Part& launcher, const Part& library,
                     Verdict& verdict) {
     const auto beside = mpi::library_beside(context.node, launcher);
@@ -101,9 +105,7 @@ void report_missing(const Context& context, const Part& launcher, const Part& li
             .source = context.job.program[0],
             .remedies =
                 at_hand ? Remedies{Who::user, "Put the launcher's own library on the search path.",
-                                   fmt::format("export LD_LIBRARY_PATH={}${{LD_LIBRARY_PATH:+:$LD_"
-                                               "LIBRARY_PATH}}",
-                                               shell_quote(dir_name(*beside)))}
+                                   prepend_to_library_path(dir_name(*beside))}
                         : Remedies{Who::user,
                                    "Load the MPI that the program was built with, or "
                                    "rebuild it with this one."},
@@ -135,7 +137,7 @@ void judge_library(const Context& context, const Part& launcher, const LinkedLib
             .observed = fmt::format("{} is of Open MPI 5 or later, and {} of an earlier one",
                                     old_launcher ? library.path : launcher.path,
                                     old_launcher ? launcher.path : library.path),
-            .expected = "launcher and library of one installation",
+            .expected = "one version; otherwise every process may be rank 0 of 1",
             .source = program,
             .remedies = use_own_launcher(context, library),
         });

@@ -1,14 +1,14 @@
 #include <map>
-#include <set>
 
+#include "checks/mpi/crowding.h"
 #include "checks/mpi/ranks.h"
 #include "node/machine.h"
-#include "node/network.h"
 #include "node/rdma.h"
 
 namespace cluster_check::mpi_launch {
 namespace {
 
+using mpi::Cpus;
 using mpi::Launched;
 
 constexpr std::uint64_t most_ranks = 2048;  ///< Their lines must fit in a command's output.
@@ -25,8 +25,6 @@ constexpr Code shared_core{"shared-core", "ranks share a core"};
 constexpr Code few_nodes{"too-few-nodes", "the ranks land on fewer nodes than planned"};
 constexpr Code over_tcp{"tcp-fallback", "messages go over TCP"};
 constexpr Code codes[] = {launch_fails, wrong_size, wrong_data, shared_core, few_nodes, over_tcp};
-
-using Cpus = std::vector<std::uint64_t>;
 
 bool judge_world(const Launched& launched, std::uint64_t count, Verdict& verdict) {
     const Json& first = launched.line_of(0);
@@ -88,49 +86,19 @@ void judge_data(const Launched& launched, Verdict& verdict) {
     }
 }
 
-/// The cores that those CPUs are threads of, each by the number of its first.
-Cpus cores_of(const Node& node, const Cpus& cpus) {
-    std::set<std::uint64_t> cores;
-    for (const auto cpu : cpus) {
-        const auto text = peek_text(
-            node, fmt::format("/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list", cpu));
-        const Cpus siblings = parse_number_list(text.value_or("")).value_or(Cpus{});
-        cores.insert(siblings.empty() ? cpu : siblings[0]);
-    }
-    return {cores.begin(), cores.end()};
-}
-
-/// The ranks of one host are crowded if some set of cores is all that too many of them may use.
-void judge_crowding(const Node& node, const std::string& host, const std::vector<Cpus>& masks,
-                    Verdict& verdict) {
-    // Only this node's cores are known. Ranks that outnumber them are meant to use its threads.
-    const bool by_core =
-        host == read_host_name(node) && masks.size() <= cores_of(node, online_cpus(node)).size();
-    std::map<Cpus, Cpus> places;
-    for (const Cpus& mask : masks) {
-        if (!places.contains(mask)) places[mask] = by_core ? cores_of(node, mask) : mask;
-    }
-    for (const auto& entry : places) {
-        const Cpus& room = entry.second;
-        const auto inside = std::count_if(masks.begin(), masks.end(), [&](const Cpus& mask) {
-            const Cpus& own = places.at(mask);
-            return std::includes(room.begin(), room.end(), own.begin(), own.end());
-        });
-        if (std::cmp_less_equal(inside, room.size())) continue;
-        return verdict.warn({
-            .code = shared_core,
-            .subject = host,
-            .observed = fmt::format("{} ranks may use only {}: {}", inside,
-                                    plural(room.size(), by_core ? "core" : "CPU"),
-                                    format_number_list(room)),
-            .expected = "a core for each rank",
-            .source = "each rank's affinity",
-            .remedies =
-                {Who::user,
-                 "Start fewer ranks here, ask the scheduler for a core for each, or correct "
-                 "the binding: --bind-to, I_MPI_PIN_PROCESSOR_LIST, --cpu-bind."},
-        });
-    }
+void report_crowd(const std::string& host, const mpi::Crowd& crowd, Verdict& verdict) {
+    verdict.warn({
+        .code = shared_core,
+        .subject = host,
+        .observed = fmt::format("{} ranks may use only {}: {}", crowd.ranks,
+                                plural(crowd.places.size(), crowd.by_core ? "core" : "CPU"),
+                                format_number_list(crowd.places)),
+        .expected = "a core for each rank",
+        .source = "each rank's affinity",
+        .remedies = {Who::user,
+                     "Start fewer ranks here, ask the scheduler for a core for each, or correct "
+                     "the binding: --bind-to, I_MPI_PIN_PROCESSOR_LIST, --cpu-bind."},
+    });
 }
 
 void judge_placement(const Context& context, const Launched& launched, bool as_planned,
@@ -148,7 +116,10 @@ void judge_placement(const Context& context, const Launched& launched, bool as_p
         places.push_back(fmt::format("{} (CPUs {})", host, join_some(lists, 4)));
         // Two ranks on a single CPU would be this check's own doing.
         const bool forced = !as_planned && usable_cpus(context.node).size() < masks.size();
-        if (!forced && !masks[0].empty()) judge_crowding(context.node, host, masks, verdict);
+        if (forced || masks[0].empty()) continue;
+        if (const auto crowd = mpi::find_crowd(context.node, host, masks)) {
+            report_crowd(host, *crowd, verdict);
+        }
     }
     verdict.note("ranks ran on " + join_some(places, 4));
     const std::uint64_t planned = context.job.nodes.value_or(1);

@@ -48,9 +48,8 @@ public:
         const sys::Fd event{static_cast<int>(
             ::syscall(SYS_perf_event_open, &attributes, thread, -1, -1, PERF_FLAG_FD_CLOEXEC))};
         // The mapping keeps the event alive, so many ranks need no more descriptors than one.
-        if (event)
-            ring_ =
-                ::mmap(nullptr, page_ + bytes_, PROT_READ | PROT_WRITE, MAP_SHARED, event.get(), 0);
+        constexpr int access = PROT_READ | PROT_WRITE;
+        if (event) ring_ = ::mmap(nullptr, page_ + bytes_, access, MAP_SHARED, event.get(), 0);
         if (ring_ != MAP_FAILED) return;
         error = errno;
         step = event ? "mmap" : "perf_event_open";

@@ -127,8 +127,8 @@ std::string time_text(double seconds) {
 void judge(const Context& context, const std::vector<Timing>& timings, Verdict& verdict) {
     const Timing& largest = timings.back();
     const std::string small = fmt::format(
-        "launches of up to {} ({}) are too small to tell; it takes three sizes, up to {} ranks or "
-        "more",
+        "launches of up to {} ({}) are too small to tell; that takes three sizes, "
+        "the largest of {} ranks or more",
         plural(largest.ranks, "rank"), time_text(largest.seconds), telling_ranks);
     if (timings.size() < 3) throw Skip{small};
     const mpi::Curve curve = mpi::fit_curve(timings);

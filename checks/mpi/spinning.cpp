@@ -21,10 +21,8 @@ constexpr double enough_samples = 20;
 std::optional<double> share_of(const Json& rank) {
     if (!rank["error"].is_null()) {
         const int error = static_cast<int>(rank["error"].integer());
-        if (is_absent(error) || error == ESRCH) {
-            if (rank["name"] == "") throw Unreadable{"there is no such process"};
-            if (error == ESRCH) throw Skip{"it has ended"};
-        }
+        if (error == ESRCH) throw Skip{"it has ended"};
+        if (rank["name"] == "") throw Unreadable{"there is no such process"};
         throw Unreadable{fmt::format("{}: {}; perf.events says what may be sampled here",
                                      rank["step"].text(), error_text(error))};
     }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "checks/mpi/table.h"
 #include "core/escape.h"
 #include "core/input.h"
 
@@ -12,91 +13,6 @@ namespace cluster_check::mpi {
 namespace {
 
 constexpr std::string_view digits = "0123456789";
-
-struct Cell {
-    std::string text;
-    std::size_t line = 0;
-};
-using Row = std::vector<Cell>;
-
-bool starts_number(std::string_view text) {
-    const auto first = text.find_first_not_of("+-.");
-    return first < text.size() && contains(digits, text.substr(first, 1));
-}
-
-/// Word processors and spreadsheets put other kinds of space round numbers and inside them.
-std::string with_plain_spaces(std::string text) {
-    for (const std::string_view space : {"\u00a0", "\u202f", "\u2009"}) {
-        for (auto at = text.find(space); at != std::string::npos; at = text.find(space, at)) {
-            text.replace(at, space.size(), " ");
-        }
-    }
-    if (!contains(text, "\n")) std::replace(text.begin(), text.end(), '\r', '\n');
-    return text;
-}
-
-/// Quotes protect a separator. Blanks as the separator come in runs, and a unit may follow one.
-Row cells_of(std::string_view text, std::size_t line, char separator) {
-    Row row{{"", line}};
-    bool quoted = false;
-    for (const char c : text) {
-        if (c == '"') {
-            quoted = !quoted;
-        } else if (!quoted && (c == separator || (separator == ' ' && c == '\t'))) {
-            row.push_back({"", line});
-        } else {
-            row.back().text += c;
-        }
-    }
-    Row kept;
-    for (Cell& cell : row) {
-        cell.text = lowercase(trim(cell.text));
-        const bool unit = cell.text.starts_with('(') || cell.text.starts_with('[') ||
-                          cell.text == "s" || cell.text == "ms" || cell.text == "min";
-        if (separator == ' ' && unit && !kept.empty()) {
-            kept.back().text += " " + cell.text;
-        } else if (separator != ' ' || !cell.text.empty()) {
-            kept.push_back(std::move(cell));
-        }
-    }
-    return kept;
-}
-
-std::size_t numbers_in(const Row& row) {
-    return std::count_if(row.begin(), row.end(),
-                         [](const Cell& cell) { return starts_number(cell.text); });
-}
-
-/// Under the separator that gives the most rows of numbers; of equals, the least ambiguous.
-std::vector<Row> rows_of(const std::string& text) {
-    std::vector<Row> best;
-    std::size_t most = 0;
-    for (const char separator : {';', '\t', '|', ',', ' '}) {
-        std::vector<Row> rows;
-        std::size_t number = 0;
-        std::size_t score = 0;
-        for (const auto line : lines(text)) {
-            // A comment may be the header, as gnuplot's users write it.
-            const bool comment = trim(line).starts_with('#');
-            Row row = cells_of(comment ? trim(line).substr(1) : cut(line, '#').first, ++number,
-                               separator);
-            if (comment && numbers_in(row) > 0) continue;
-            // "4 0,6" splits at its comma, too, but not into numbers.
-            const bool clean = std::none_of(row.begin(), row.end(), [](const Cell& cell) {
-                const auto parts = words(cell.text);
-                return parts.size() > 1 && starts_number(parts[0]) && starts_number(parts[1]) &&
-                       parts[1].size() != 3;
-            });
-            if (numbers_in(row) >= 2 && clean) ++score;
-            rows.push_back(std::move(row));
-        }
-        if (score > most) {
-            most = score;
-            best = std::move(rows);
-        }
-    }
-    return best;
-}
 
 bool mentions(std::string_view text, std::initializer_list<std::string_view> starts) {
     for (std::size_t at = 0; at < text.size();) {
@@ -120,6 +36,54 @@ bool names_time(std::string_view text) {
 bool names_ranks(std::string_view text) {
     return mentions(text, {"rank", "nrank", "proc", "nproc", "task", "ntask", "core", "np", "n"}) &&
            !mentions(text, {"per"});
+}
+
+double seconds_per_unit(std::string_view label) {
+    if (mentions(label, {"ms", "msec", "milli"})) return 0.001;
+    // A bare "min" may be the minimum.
+    return mentions(label, {"minute"}) || contains(label, "(min)") || contains(label, "[min]") ? 60
+                                                                                               : 1;
+}
+
+/// The positions of the cells that are not empty and that `fits` accepts.
+template <class Fits>
+std::vector<std::size_t> columns_where(const Row& row, Fits fits) {
+    std::vector<std::size_t> columns;
+    for (std::size_t i = 0; i < row.size(); ++i) {
+        if (!row[i].text.empty() && fits(row[i].text)) columns.push_back(i);
+    }
+    return columns;
+}
+
+std::vector<std::size_t> filled_columns(const Row& row) {
+    return columns_where(row, [](std::string_view) { return true; });
+}
+
+struct Header {
+    std::size_t row;
+    std::size_t ranks;
+    std::size_t time;
+    bool ambiguous;  ///< Other columns could be meant, too.
+};
+
+/// The last row that names both columns, of those above the numbers.
+std::optional<Header> find_header(const std::vector<Row>& rows) {
+    std::optional<Header> header;
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+        const std::size_t numbers = numbers_in(rows[i]);
+        if (numbers >= 2 && header) break;
+        const auto is_time = [](auto& text) { return names_time(text) && !names_ranks(text); };
+        const auto times = columns_where(rows[i], is_time);
+        auto ranks = columns_where(rows[i], names_ranks);
+        if (ranks.empty() && filled_columns(rows[i]).size() == 2) {
+            ranks = columns_where(rows[i], [&](auto& text) { return !is_time(text); });
+        }
+        if (numbers == 0 && !ranks.empty() && !times.empty()) {
+            header = {i, ranks[0], times[0], ranks.size() + times.size() > 2};
+        }
+        if (numbers >= 2 && numbers == filled_columns(rows[i]).size()) break;
+    }
+    return header;
 }
 
 /// The two series, and what the header calls the times.
@@ -161,10 +125,7 @@ public:
                                       series.ranks.size()));
         }
         for (const Cell& cell : series.times) learn_decimal_mark(cell.text);
-        const double unit =
-            mentions(series.time_label, {"ms", "msec", "milli"}) ? 0.001
-            : mentions(series.time_label, {"minute"}) || contains(series.time_label, "(min)") ? 60
-                                                                                              : 1;
+        const double unit = seconds_per_unit(series.time_label);
         std::map<std::uint64_t, std::vector<double>> repeats;
         for (std::size_t i = 0; i < series.ranks.size(); ++i) {
             repeats[ranks_in(series.ranks[i])].push_back(seconds_in(series.times[i], unit));
@@ -183,51 +144,36 @@ private:
         return BadInput{fmt::format("{}:{}: {}", file_, line, why)};
     }
     [[nodiscard]] BadInput refusal(const Cell& cell, std::string_view why) const {
+        if (cell.text.empty()) return refusal(cell.line, "a value is missing");
         return refusal(cell.line, fmt::format("'{}' {}", shortened(cell.text, 40), why));
     }
 
-    /// The header is the last row above the numbers that names both columns.
     [[nodiscard]] Series series_in_columns(const std::vector<Row>& rows) const {
-        Series series;
-        std::optional<std::pair<std::size_t, std::size_t>> columns;
-        std::size_t width = 0;
-        for (const Row& row : rows) {
-            std::vector<std::size_t> filled;
-            for (std::size_t i = 0; i < row.size(); ++i) {
-                if (!row[i].text.empty()) filled.push_back(i);
-            }
-            if (numbers_in(row) == 0) {
-                const auto named = [&](auto&& fits) {
-                    return std::find_if(filled.begin(), filled.end(), fits);
-                };
-                const auto ranks = named([&](auto i) { return names_ranks(row[i].text); });
-                const auto time = named(
-                    [&](auto i) { return names_time(row[i].text) && !names_ranks(row[i].text); });
-                if (series.ranks.empty() && ranks != filled.end() && time != filled.end()) {
-                    columns = {*ranks, *time};
-                    width = row.size();
-                    series.time_label = row[*time].text;
+        const auto header = find_header(rows);
+        const std::size_t width = header ? rows[header->row].size() : 0;
+        Series series{.time_label = header ? rows[header->row][header->time].text : ""};
+        for (Row row : std::span{rows}.subspan(header ? header->row : 0)) {
+            if (numbers_in(row) == 0) continue;
+            const auto filled = filled_columns(row);
+            const std::size_t line = row[0].line;
+            // A header that is cut at blanks has more cells than its two columns.
+            const bool headed = header && (row.size() >= width || filled.size() != 2);
+            row.resize(std::max(row.size(), width), Cell{"", line});
+            const Cell& ranks = row[headed ? header->ranks : filled[0]];
+            if (!starts_number(ranks.text)) {
+                const bool title = !header && series.ranks.empty();
+                if (title || mentions(row[filled[0]].text, {"total", "sum", "mean", "average"})) {
+                    continue;
                 }
-                continue;
-            }
-            const bool headed = columns && (row.size() >= width || filled.size() != 2);
-            const std::size_t ranks = headed ? columns->first : filled[0];
-            const std::size_t time = headed ? columns->second : filled.back();
-            const auto cell = [&](std::size_t i) {
-                return i < row.size() ? row[i] : Cell{"", row[0].line};
-            };
-            if (!starts_number(cell(ranks).text)) {
-                // A title above the numbers, or a total below them.
-                const bool sum = mentions(row[filled[0]].text, {"total", "sum", "mean", "average"});
-                if (series.ranks.empty() || sum) continue;
             } else if (headed ? filled.back() >= width : filled.size() != 2) {
-                throw refusal(
-                    row[0].line,
-                    fmt::format("{}; give ranks and seconds, or name every column in a header",
-                                plural(filled.size(), "value")));
+                throw refusal(line, plural(filled.size(), "value") +
+                                        "; give ranks and seconds, or name every column");
+            } else if (headed && header->ambiguous && filled.size() > 2) {
+                throw refusal(rows[header->row][0].line,
+                              "several columns could be the ranks or the time; keep one of each");
             }
-            series.ranks.push_back(cell(ranks));
-            series.times.push_back(cell(time));
+            series.ranks.push_back(ranks);
+            series.times.push_back(row[headed ? header->time : filled.back()]);
         }
         return series;
     }
@@ -306,10 +252,11 @@ private:
 }  // namespace
 
 std::vector<Timing> parse_timings(std::string_view bytes, const std::string& file) {
-    const std::string text = with_plain_spaces(at_place(file, [&] { return plain_text(bytes); }));
+    const std::string text = at_place(file, [&] { return plain_text(bytes); });
     auto timings = TableReader{file}.read(rows_of(text));
-    if (timings.empty())
+    if (timings.empty()) {
         throw BadInput{file + ": no line gives ranks and seconds, as in '64, 3.5'"};
+    }
     return timings;
 }
 

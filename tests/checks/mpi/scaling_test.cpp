@@ -79,6 +79,7 @@ TEST_CASE("MPI timings: every ordinary form reads the same") {
              "# ranks time (ms)\n4 500\n64 3250 # again\n1024 202500\n",
              "Seconds,Nodes,NP\n202.5,16,1024\n0.5,1,4\n3.25,1,64\n",
              "| Ranks | 4 | 64 | 1024 |\n|---|---|---|---|\n| Seconds | 0.5 | 3.25 | 202.5 |\n",
+             "2026-05-01 test\nSize,Time [ms]\n4,500\n64,3250\n1024,202500\n",
              "4 500 ms\n64 0m3.25s\n1024 3:22.5\n",
              "4,0.4\n4,0.5\n4,9\n64,3.25\n1024,202.5\nTotal,215.65\n",
          }) {
@@ -98,6 +99,7 @@ TEST_CASE("MPI timings: what cannot be read is refused with its line") {
     CHECK_HAS(refused("4,0.5\nl6,2\n"), "t:2: 'l6' is not a count");
     CHECK_HAS(refused("n,s\n4,0,5\n16,0,8\n"), "t:2: 3 values");
     CHECK_HAS(refused("4;1\n16;1,250\n"), "t:2: '1,250' is ambiguous");
+    CHECK_HAS(refused("ranks,start,wall\n4,1,2\n"), "t:1: several columns");
     CHECK_HAS(refused("nothing"), "t: no line");
     CHECK(verdict(run_check(id, debian_node(), {"timings=/none"})) == "error unreadable");
     CHECK_HAS(from_table(std::string(2 * MiB, '\n')).summary, "limit of 1 MiB");
