@@ -81,6 +81,15 @@ mpi::Launch launch_with(const Context& context, Strings environment) {
             .timeout = time + 30s};
 }
 
+std::string benefit_and_cost(const Waiting& cured, const Waiting& usual) {
+    // Two spinners on one CPU pass a message only once in each time slice.
+    const bool crowded = usual.latency_us > 1000;
+    return fmt::format(
+        "With this a waiting rank takes {:.0f}% of a CPU, and a message {} us instead of {} us{}.",
+        cured.demand * 100, cured.latency_us, usual.latency_us,
+        crowded ? " (on this busy node; with a core each, spinning ranks are the faster)" : "");
+}
+
 /// The cures that worked, and then a word on the others.
 std::vector<Remedy> tried_cures(const Context& context, const mpi::Launcher& launcher,
                                 Family family, const Waiting& usual, Verdict& verdict) {
@@ -96,12 +105,8 @@ std::vector<Remedy> tried_cures(const Context& context, const mpi::Launcher& lau
             verdict.note(fmt::format("{}: {:.0f}% of a CPU, {} us a message", cure.settings,
                                      waiting.demand * 100, waiting.latency_us));
             if (waiting.demand < cured_demand) {
-                remedies.emplace_back(
-                    Who::user,
-                    fmt::format("With this a waiting rank takes {:.0f}% of a CPU, and a message "
-                                "{} us instead of {} us.",
-                                waiting.demand * 100, waiting.latency_us, usual.latency_us),
-                    mpi::export_command(settings));
+                remedies.emplace_back(Who::user, benefit_and_cost(waiting, usual),
+                                      mpi::export_command(settings));
                 remedies.back().verified = true;
                 continue;
             }

@@ -124,6 +124,13 @@ std::string time_text(double seconds) {
     return format_duration(Duration{std::llround(std::min(seconds, 1e12) * 1e6)});
 }
 
+/// Where there was little growth to fit, its exponent must not be carried beyond the data.
+double at_most_linear(const mpi::Curve& curve, std::uint64_t measured, std::uint64_t size) {
+    if (size <= measured) return curve.at(size);
+    const double factor = static_cast<double>(size) / static_cast<double>(measured);
+    return std::min(curve.at(size), curve.base + (curve.at(measured) - curve.base) * factor);
+}
+
 void judge(const Context& context, const std::vector<Timing>& timings, Verdict& verdict) {
     const Timing& largest = timings.back();
     const std::string small = fmt::format(
@@ -136,15 +143,10 @@ void judge(const Context& context, const std::vector<Timing>& timings, Verdict& 
     const bool bad = grows && curve.exponent >= steep;
     if (!bad && largest.ranks < telling_ranks) throw Skip{small};
 
-    // Where there is little growth to fit, its exponent must not be extrapolated.
     const Job& job = context.job;
     const std::uint64_t size = context.settings.find(at_ranks).value_or(
         job.total_ranks.value_or(job.ranks.value_or(std::max<std::uint64_t>(1024, largest.ranks))));
-    const double in_proportion = curve.base + (curve.at(largest.ranks) - curve.base) *
-                                                  static_cast<double>(size) /
-                                                  static_cast<double>(largest.ranks);
-    const double predicted =
-        grows || size <= largest.ranks ? curve.at(size) : std::min(curve.at(size), in_proportion);
+    const double predicted = grows ? curve.at(size) : at_most_linear(curve, largest.ranks, size);
     const std::string forecast =
         fmt::format("about {} at {}", time_text(predicted), plural(size, "rank"));
     const std::string formula =

@@ -116,6 +116,19 @@ test_incident_22_a_launcher_with_the_other_familys_library() {
     expect_verdict mpi.launch "fail world-size"
 }
 
+test_incident_22_preflight_reads_the_programs_own_library() {
+    need_root
+    need_programs mpirun.openmpi mpirun.mpich c++
+    echo 'int main() {}' | c++ -x c++ - -o app -Wl,--no-as-needed -l:libmpich.so.12
+    check preflight -- mpirun.mpich -n 2 ./app
+    expect_verdict mpi.install pass
+    check preflight --profile full --skip mpi.scaling --skip mpi.spinning \
+        -- mpirun.openmpi -n 2 ./app
+    expect_verdict mpi.install "fail library-mismatch"
+    expect_verdict mpi.launch "fail world-size"
+    expect_json 'result("mpi.install").findings[0].remedies[0].command | endswith("mpich -n 2 ./app")'
+}
+
 test_launch_passes_both_families() {
     need_root
     need_programs mpirun.openmpi mpirun.mpich

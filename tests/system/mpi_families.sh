@@ -35,6 +35,13 @@ test_open_mpi_5_alone() {
     OMPI_MCA_btl=self,vader,openib check mpi.env mpi.launch --mpirun mpirun
     expect_verdict mpi.env "fail removed(OMPI_MCA_btl)"
     expect_verdict mpi.launch "fail launch-failed"
+
+    need_programs c++ orterun
+    echo 'int main() {}' | c++ -x c++ - -o app -Wl,--no-as-needed -l:libmpi.so.40
+    check preflight -- mpirun -n 2 ./app
+    expect_verdict mpi.install "warn version-mismatch"
+    LD_LIBRARY_PATH=$CLUSTER_CHECK_MPIS/openmpi/lib check preflight -- mpirun -n 2 ./app
+    expect_verdict mpi.install pass
 }
 
 test_mpich_5_alone() {
