@@ -49,8 +49,7 @@ Permit explain_denial(const Node& node, const Use& use, int error, bool as_ordin
         }
         return permit;
     }
-    return {Obstacle::policy, fmt::format("perf_event_open gives '{}', and not because of "
-                                          "perf_event_paranoid",
+    return {Obstacle::policy, fmt::format("perf_event_open gives '{}', whatever the level",
                                           error_text(error))};
 }
 

@@ -97,8 +97,7 @@ std::pair<Code, Remedies> cure(Obstacle obstacle, int level, bool capless_root) 
         default:
             return {unsupported,
                     {Who::admin,
-                     "Use a kernel with CONFIG_PERF_EVENTS, outside any sandbox that "
-                     "emulates one."}};
+                     "Use a kernel with CONFIG_PERF_EVENTS, and not an emulated one."}};
     }
 }
 

@@ -56,8 +56,7 @@ void judge_dcgm(const Node& node, Verdict& verdict) {
         .expected = "no other reader of the counters during the run",
         .source = "/proc",
         .remedies = {Who::admin,
-                     "If it gathers profiling metrics, pause that; 'dcgmi profile --resume' ends "
-                     "the pause.",
+                     "If it gathers profiling metrics, pause that, and --resume it later.",
                      "dcgmi profile --pause"},
     });
 }

@@ -69,9 +69,8 @@ void judge_symbols(const Context& context, std::uint64_t restriction, Verdict& v
     // Names matter only where there will be samples to name.
     const bool has_driver =
         profiling.tool == Profiler::vtune && find_sampling_driver(node).usable();
-    if (!profiling.kernel && !has_driver &&
-        !caller_rights(node, context.job)[kernel_mode].granted())
-        return;
+    const bool allowed = has_driver || caller_rights(node, context.job)[kernel_mode].granted();
+    if (!allowed && !profiling.kernel) return;
     verdict.warn({
         .code = symbols_hidden,
         .observed =

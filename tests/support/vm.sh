@@ -17,7 +17,7 @@
 
 # in_vm: runs the busybox script on stdin as the guest's root. VM_FILES names more files to carry.
 in_vm() {
-    [[ -e $build/tests/vm/ready ]] || skip "needs the virtual machine's image"
+    [[ -e ${build:?}/tests/vm/ready ]] || skip "needs the virtual machine's image"
     {
         echo '#!/bin/sh'
         echo "export PATH=${work:?}/bin:\$PATH"
@@ -31,7 +31,7 @@ step() {
 }
 HELPERS
         cat
-    } >"$work/guest"
+    } >"${work:?}/guest"
     chmod 755 "$work/guest"
     VM_FILES="$work/bin/cluster-check ${VM_FILES:-}" VM_TIMEOUT=${VM_TIMEOUT:-300} \
         "${lab:?}/vm.sh" run "$build/tests/vm/image" "$work/guest" >"$work/vm-out" 2>"$work/err" ||
