@@ -24,6 +24,10 @@ struct Profiling {
     std::optional<std::uint64_t> cpus;  ///< How many CPUs it watches, if not all.
     std::optional<std::uint64_t> buffer_bytes;  ///< Each ring buffer's size, if chosen.
     std::string analysis;                       ///< VTune's, such as "hotspots".
+    /// How many of `events` are hardware counters that are taken only where there are any.
+    std::uint64_t optional_counters = 0;
+    bool attach_threads = false;  ///< `attach` names single threads, and not whole processes.
+    bool per_thread = false;      ///< It has a buffer for each thread instead of each CPU.
 };
 
 /// Whatever is empty was not said.

@@ -26,11 +26,15 @@ void each_member(SomeJob& job, Visit visit) {
     visit("cpus", profiling.cpus);
     visit("buffer_bytes", profiling.buffer_bytes);
     visit("analysis", profiling.analysis);
+    visit("optional_counters", profiling.optional_counters);
+    visit("attach_threads", profiling.attach_threads);
+    visit("per_thread", profiling.per_thread);
 }
 
 using Counts = std::vector<std::uint64_t>;
 
 Json encoded(bool flag) { return flag; }
+Json encoded(std::uint64_t count) { return count; }
 Json encoded(const std::string& text) { return text; }
 Json encoded(const Strings& texts) { return texts; }
 Json encoded(Profiler tool) { return name_of(tool); }
@@ -38,6 +42,7 @@ Json encoded(std::optional<std::uint64_t> count) { return *count; }
 Json encoded(const Counts& counts) { return Json::array({counts.begin(), counts.end()}); }
 
 void decode(const Json& json, bool& flag) { flag = json.flag(); }
+void decode(const Json& json, std::uint64_t& count) { count = json.count(); }
 void decode(const Json& json, std::string& text) { text = json.text(); }
 void decode(const Json& json, Strings& texts) { texts = json.texts(); }
 void decode(const Json& json, Profiler& tool) { tool = parse_profiler(json.text()); }

@@ -83,6 +83,7 @@ void add_event(std::string_view event, Profiling& profiling) {
     profiling.kernel = profiling.kernel || contains(modifiers, "k");
     const bool falls_back =
         profiling.tool == Profiler::perf_record && among("cycles cpu-cycles", name);
+    if (falls_back) ++profiling.optional_counters;
     if (!tracepoint && !falls_back && !among(software_events, name)) profiling.hardware = true;
 }
 
@@ -106,13 +107,18 @@ public:
                          [this](auto name, auto& value) { take(name, value); });
         if (!profiling_.events) {
             profiling_.events = record() ? 1 : 8;
+            profiling_.optional_counters = record() ? 1 : 4;
             reading_.assumed.push_back(record() ? "perf record's one default event"
                                                 : "perf stat's 8 default events");
         }
         constexpr std::uint64_t added_by_detail[] = {0, 4, 10, 12};
-        *profiling_.events += added_by_detail[std::min(detail_, 3)];
+        const std::uint64_t added = added_by_detail[std::min(detail_, 3)];
+        *profiling_.events += added;
+        profiling_.optional_counters += added;
         if (command.empty() && profiling_.attach.empty() && !reading_.lost)
             profiling_.system_wide = true;
+        // A delay takes the tracking event that whole CPUs have anyway.
+        if (delayed_ && !profiling_.system_wide) ++*profiling_.events;
         return command;
     }
 
@@ -132,6 +138,7 @@ private:
             profiling_.cpus = cpus_in(value);
         } else if (among("p pid t tid", name)) {
             attach_to(value, reading_);
+            profiling_.attach_threads = among("t tid", name);
         } else if (among("all-kernel off-cpu", name)) {
             profiling_.kernel = true;
         } else if (among("u uid M metrics topdown for-each-cgroup", name)) {
@@ -139,6 +146,10 @@ private:
         } else if (!record()) {
             if (among("d detailed", name)) ++detail_;
             if (among("n null", name)) profiling_.events = profiling_.events.value_or(0);
+        } else if (name == "per-thread") {
+            profiling_.per_thread = true;
+        } else if (among("D delay", name)) {
+            delayed_ = value != "0";
         } else if (among("m mmap-pages", name)) {
             if (const auto data = cut(value, ',').first; !data.empty())
                 profiling_.buffer_bytes = ring_bytes(data);
@@ -151,6 +162,7 @@ private:
     Reading& reading_;
     Profiling& profiling_;
     int detail_ = 0;
+    bool delayed_ = false;
 };
 
 }  // namespace

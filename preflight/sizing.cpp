@@ -69,6 +69,7 @@ private:
         if (given_.profiled()) profiling.tool = given_.profiling.tool;
         if (given_.profiling.events) {
             profiling.events = given_.profiling.events;
+            profiling.optional_counters = 0;
             std::erase_if(reading_.assumed,
                           [](const std::string& text) { return contains(text, "event"); });
         }

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "checks/perf/access.h"
-#include "node/files.h"
+#include "checks/perf/tools.h"
 #include "node/machine.h"
 
 namespace cluster_check {
@@ -13,22 +13,19 @@ namespace {
 constexpr std::uint64_t spare_descriptors = 10;
 
 /// How many events each tool opens when it is not told.
-std::uint64_t usual_events(const Node& node, Profiler tool) {
+std::uint64_t usual_events(Profiler tool) {
     switch (tool) {
         case Profiler::perf_record: return 1;
-        // Four software events, and at least four counters where there are any.
-        case Profiler::perf_stat: return perf::lists_core_pmu(node) ? 8 : 4;
         case Profiler::papi: return 4;
         default: return 8;
     }
 }
 
-std::uint64_t attached_threads(const Node& node, const Profiling& profiling) {
-    std::uint64_t threads = 0;
-    for (const auto pid : profiling.attach) {
-        threads += node.list(fmt::format("/proc/{}/task", pid)).names.size();
-    }
-    return threads;
+/// Without a PMU, perf stat leaves out its counters, which are half of its usual events.
+std::uint64_t opened_events(const Node& node, const Profiling& profiling) {
+    const std::uint64_t events = profiling.events.value_or(usual_events(profiling.tool));
+    if (profiling.tool != Profiler::perf_stat || perf::lists_core_pmu(node)) return events;
+    return left_of(events, profiling.events ? profiling.optional_counters : events / 2);
 }
 
 DescriptorNeed profiler_need(const Node& node, const Job& job) {
@@ -42,7 +39,7 @@ DescriptorNeed profiler_need(const Node& node, const Job& job) {
         factors.push_back(plural(count, noun));
     };
 
-    times(profiling.events.value_or(usual_events(node, tool)), "event");
+    times(opened_events(node, profiling), "event");
     if (tool == Profiler::perf_record && profiling.system_wide) {
         // On whole CPUs, perf follows processes and mappings with an event of its own.
         need.count = capped_sum(need.count, 1);
@@ -50,12 +47,12 @@ DescriptorNeed profiler_need(const Node& node, const Job& job) {
     }
     // Counting follows a thread from CPU to CPU; sampling needs a buffer on each.
     const bool counts = tool == Profiler::perf_stat || tool == Profiler::papi;
-    if (!counts || profiling.system_wide)
+    if (profiling.system_wide || !(counts || profiling.per_thread))
         times(profiling.cpus.value_or(online_cpus(node).size()), "CPU");
     // New threads inherit perf's events, but each existing one needs its own.
-    std::uint64_t threads = attached_threads(node, profiling);
-    const bool per_thread = !is_perf && tool != Profiler::likwid;
-    if (per_thread || (threads == 0 && !profiling.attach.empty())) {
+    std::uint64_t threads = perf::attached_threads(node, profiling);
+    const bool follows_threads = !is_perf && tool != Profiler::likwid;
+    if (follows_threads || (threads == 0 && !profiling.attach.empty())) {
         threads = std::max(threads, job.threads.value_or(1));
     }
     if (threads > 1 && !profiling.system_wide) times(threads, "thread");

@@ -129,8 +129,9 @@ a launcher keeps four for each rank. The usual soft limit of 1024 does not grow 
 
 The need (metric 'needed') is 10 plus: events for perf stat; events x CPUs for perf record, LIKWID
 and Nsight; events x threads for PAPI; events x CPUs x threads for VTune. Attaching multiplies by
-the threads attached to. perf raises its own soft limit, so it is judged by the hard one. A need
-that is an estimate, as VTune's is, only warns. With no job, 8 events on every CPU are assumed.)",
+the threads attached to. Watching whole CPUs multiplies by those, and costs perf record one more
+event. perf raises its own soft limit, so it is judged by the hard one. A need that is an estimate,
+as VTune's is, only warns. With no job, 8 events on every CPU are assumed.)",
     .cures = R"(
 Raise the soft limit as far as the hard one, in the job script:
 

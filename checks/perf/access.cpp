@@ -49,8 +49,8 @@ Permit explain_denial(const Node& node, const Use& use, int error, bool as_ordin
         }
         return permit;
     }
-    return {Obstacle::policy, fmt::format("perf_event_open gives '{}', whatever the level",
-                                          error_text(error))};
+    return {Obstacle::policy,
+            fmt::format("perf_event_open gives '{}', whatever the level", error_text(error))};
 }
 
 Permit explain(const Node& node, const Use& use, int error, bool as_ordinary) {

@@ -47,6 +47,10 @@ std::uint64_t count_recorders(const Job& job) {
     return profiling.per_rank || unsaid ? job.ranks.value_or(1) : 1;
 }
 
+bool buffers_per_thread(const Profiling& profiling) {
+    return profiling.per_thread && !profiling.system_wide;
+}
+
 Budget plan_budget(const Context& context, std::uint64_t allowed_bytes) {
     const Profiling& profiling = context.job.profiling;
     const std::uint64_t cpus = online_cpus(context.node).size();
@@ -56,8 +60,12 @@ Budget plan_budget(const Context& context, std::uint64_t allowed_bytes) {
     const std::uint64_t data = profiling.buffer_bytes
                                    ? std::bit_ceil((chosen + page - 1) / page)
                                    : std::bit_floor(left_of(allowed_bytes / page, 1));
-    return {page, capped_product(allowed_bytes / page, cpus), count_recorders(context.job),
-            profiling.cpus.value_or(cpus), data};
+    const std::uint64_t buffers =
+        buffers_per_thread(profiling)
+            ? std::max<std::uint64_t>(attached_threads(context.node, profiling), 1)
+            : profiling.cpus.value_or(cpus);
+    return {page, capped_product(allowed_bytes / page, cpus), count_recorders(context.job), buffers,
+            data};
 }
 
 Remedies cures(const Context& context, const Budget& budget, Limit limit) {
@@ -90,7 +98,8 @@ void run(const Context& context, Verdict& verdict) {
     const std::string sum =
         fmt::format("{}  ({}{} x {} x {})", format_bytes(budget.bytes(budget.total())),
                     certain ? "" : "an estimate: ", plural(budget.recorders, "recorder"),
-                    plural(budget.buffers, "CPU"), format_bytes(budget.bytes(budget.data + 1)));
+                    plural(budget.buffers, buffers_per_thread(profiling) ? "thread" : "CPU"),
+                    format_bytes(budget.bytes(budget.data + 1)));
     verdict.metric("needed_bytes", budget.bytes(budget.total()));
     if (holds(node, Capability::ipc_lock) || find_paranoid(node).value_or(2) < 0) {
         verdict.note(fmt::format("ring buffers needed: {}; no limit applies", sum));

@@ -96,8 +96,7 @@ std::pair<Code, Remedies> cure(Obstacle obstacle, int level, bool capless_root) 
                             "'-cpu host,pmu=on' for QEMU."}}};
         default:
             return {unsupported,
-                    {Who::admin,
-                     "Use a kernel with CONFIG_PERF_EVENTS, and not an emulated one."}};
+                    {Who::admin, "Use a kernel with CONFIG_PERF_EVENTS, and not an emulated one."}};
     }
 }
 

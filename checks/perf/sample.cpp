@@ -66,6 +66,8 @@ void run(const Context& context, Verdict& verdict) {
     Strings events{"cpu-clock"};
     if (rights[hardware].granted()) events.emplace_back("cycles");
     const bool depends = samples(profiling.tool) && !bypasses_perf_events(node, profiling);
+    const bool prefers_counters =
+        counts_hardware(profiling) || !profiling.events || profiling.optional_counters > 0;
     Strings landed;
     for (const std::string& event : events) {
         verdict.about(event, [&] {
@@ -74,9 +76,7 @@ void run(const Context& context, Verdict& verdict) {
             verdict.metric(event + ".inside", sampled.inside);
             const auto fault = find_fault(sampled);
             if (!fault) return landed.push_back(event);
-            // Where there are counters, a profiler may or may not have been told to use them.
-            const bool used = event == "cycles" ? counts_hardware(profiling) || !profiling.events
-                                                : events.size() == 1;
+            const bool used = (event == "cycles") == (events.size() > 1 && prefers_counters);
             // perf falls back to the clock by itself if cycles do not open.
             const bool falls_back = sampled.open_error != 0 && !counts_hardware(profiling);
             verdict.report(depends && used && !falls_back ? Status::fail : Status::warn,

@@ -39,6 +39,15 @@ bool counts_hardware(const Profiling& profiling) {
            profiling.tool == Profiler::likwid || vtune_mode(profiling) == VtuneMode::hardware;
 }
 
+std::uint64_t attached_threads(const Node& node, const Profiling& profiling) {
+    if (profiling.attach_threads) return profiling.attach.size();
+    std::uint64_t threads = 0;
+    for (const auto pid : profiling.attach) {
+        threads += node.list(fmt::format("/proc/{}/task", pid)).names.size();
+    }
+    return threads;
+}
+
 VtuneMode vtune_mode(const Profiling& profiling) {
     if (profiling.hardware) return VtuneMode::hardware;
     for (const auto* name :

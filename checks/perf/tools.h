@@ -17,6 +17,9 @@ inline bool for_sampled_jobs(const Job& job) { return samples(job.profiling.tool
 /// Whether the run is of no use without hardware counters.
 bool counts_hardware(const Profiling& profiling);
 
+/// How many running threads the profiler attaches to.
+std::uint64_t attached_threads(const Node& node, const Profiling& profiling);
+
 /// How a run of VTune gathers its data.
 enum class VtuneMode {
     unsaid,
