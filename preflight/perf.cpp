@@ -117,6 +117,10 @@ public:
         profiling_.optional_counters += added;
         if (command.empty() && profiling_.attach.empty() && !reading_.lost)
             profiling_.system_wide = true;
+        if (!profiling_.attach.empty()) {  // It overrides -a and -C.
+            profiling_.system_wide = false;
+            profiling_.cpus.reset();
+        }
         // A delay takes the tracking event that whole CPUs have anyway.
         if (delayed_ && !profiling_.system_wide) ++*profiling_.events;
         return command;

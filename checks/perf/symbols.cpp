@@ -43,13 +43,16 @@ bool rule_shows_symbols(const Node& node, std::uint64_t restriction) {
     return restriction <= 1 && holds(node, Capability::syslog);
 }
 
-Remedies symbol_cures(const Node& node, std::uint64_t restriction) {
+Remedies symbol_cures(const Context& context, std::uint64_t restriction) {
+    const Node& node = context.node;
     if (rule_shows_symbols(node, restriction)) {
         return {Who::admin, "Use a kernel with CONFIG_KALLSYMS, and do not mask /proc/kallsyms."};
     }
     if (restriction == 0) {
+        // The same level as perf.events advises, so that neither command undoes the other.
+        const Use& widest = context.job.profiling.system_wide ? system_wide : kernel_mode;
         return {Who::admin, "Addresses are shown only with CAP_SYSLOG or below paranoid level 2.",
-                sysctl_command("kernel.perf_event_paranoid", 1)};
+                sysctl_command("kernel.perf_event_paranoid", widest.highest_level)};
     }
     return {Who::admin, "Show the kernel's addresses, if the site's policy allows it.",
             sysctl_command("kernel.kptr_restrict", holds(node, Capability::syslog) ? 1 : 0)};
@@ -77,7 +80,7 @@ void judge_symbols(const Context& context, std::uint64_t restriction, Verdict& v
             fmt::format("{} shows no addresses; kptr_restrict is {}", symbols_path, restriction),
         .expected = "the addresses of the kernel's functions",
         .source = restrict_path,
-        .remedies = symbol_cures(node, restriction),
+        .remedies = symbol_cures(context, restriction),
     });
 }
 

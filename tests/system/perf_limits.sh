@@ -59,7 +59,7 @@ test_open_files_when_attaching() {
     background "${user[@]}" idle-threads 12
     eventually grep -q '^Threads:.12$' "/proc/${pid:?}/status"
     sweep_open_files perf stat -d -p "$pid" true
-    sweep_open_files perf stat -e "$(events 5)" -p "$pid" true
+    sweep_open_files perf stat -e "$(events 5)" -a -p "$pid" true
     sweep_open_files perf stat -e "$(events 50)" -t "$pid" true
     sweep_open_files "${record[@]}" -m 1 -e "$(events 4)" -p "$pid" true
     sweep_open_files "${record[@]}" -m 1 --per-thread -e "$(events 4)" -p "$pid" true
