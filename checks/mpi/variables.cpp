@@ -108,7 +108,7 @@ std::optional<Flaw> flaw_of_transports(const Variable& variable) {
         return Flaw{removed, "no openib, since Open MPI 5",
                     "UCX now drives InfiniBand; let Open MPI choose.", "", true};
     }
-    if ((variable.major == 3U || variable.major == 4U) && has_item(names, "sm")) {
+    if (variable.major >= 3U && variable.major < 5U && has_item(names, "sm")) {
         Strings list = without("sm");
         if (!has_item(list, "vader")) list.emplace_back("vader");
         return Flaw{removed, "vader instead of sm, in Open MPI 3 and 4",
