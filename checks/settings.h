@@ -169,6 +169,9 @@ public:
 
     [[nodiscard]] bool given(const ParamInfo& param) const { return lookup(param.name) != nullptr; }
     [[nodiscard]] bool empty() const { return given_.empty(); }
+    /// Whether the config or --set has an entry for the check, even one without parameters.
+    [[nodiscard]] bool configured() const { return configured_; }
+    void mark_configured() { configured_ = true; }
     /// "  (site.toml:14)" to end an `expected` with, or nothing if the parameter was not given.
     [[nodiscard]] std::string cite(const ParamInfo& param) const;
     [[nodiscard]] const Setting* lookup(std::string_view name) const;
@@ -180,6 +183,7 @@ private:
     [[nodiscard]] Setting setting_for(const ParamInfo& param) const;
 
     std::vector<Setting> given_;
+    bool configured_ = false;
 };
 
 }  // namespace cluster_check

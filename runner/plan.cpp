@@ -58,6 +58,7 @@ private:
 
     static void apply(const Entry& entry, Instance& instance) {
         for (const Setting& setting : entry.settings) instance.settings.set(setting);
+        instance.settings.mark_configured();
         instance.handling.override_with(entry.handling);
         instance.origin = entry.origin;
     }
