@@ -5,7 +5,10 @@
 namespace cluster_check {
 
 const Format& find_format(std::string_view name) {
-    static constexpr Format formats[] = {{"text", render_text}, {"json", render_json}};
+    static constexpr Format formats[] = {
+        {"text", render_text, render_fleet_text},
+        {"json", render_json, render_fleet_json},
+    };
     Strings known;
     for (const Format& format : formats) {
         if (format.name == lowercase(name)) return format;

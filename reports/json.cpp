@@ -8,4 +8,8 @@ std::string render_json(const Report& report, const Style&) {
     return to_json(report).dump() + "\n";
 }
 
+std::string render_fleet_json(const Fleet& fleet, const Style&) {
+    return to_json(fleet).dump() + "\n";
+}
+
 }  // namespace cluster_check

@@ -15,4 +15,13 @@ std::string hanging(std::string_view head, std::size_t indent, std::string_view 
 /// `text` in the colour of `status`, if `color`. The words must do without it.
 std::string painted(std::string_view text, Status status, bool color);
 
+/// "daemon.running (sshd)".
+std::string label_of(std::string_view check, std::string_view name);
+
+/// A line such as "found     100 Gb/s" under a headline; nothing if `text` is empty.
+std::string labelled_field(std::size_t indent, std::string_view label, std::string_view text);
+
+/// The fields that follow what was found: what was expected and the remedies, or else the waiver.
+std::string render_advice(const Finding& finding, std::size_t indent, bool verbose);
+
 }  // namespace cluster_check

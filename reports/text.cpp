@@ -13,16 +13,12 @@ namespace cluster_check {
 namespace {
 
 constexpr std::size_t shown_of_a_kind = 3;
-constexpr std::size_t longest_text = 2000;
+constexpr std::size_t field_indent = 6;
 
 struct Located {
     const Result* result;
     const Finding* finding;
 };
-
-std::string label_of(const Result& result) {
-    return result.name.empty() ? result.check : fmt::format("{} ({})", result.check, result.name);
-}
 
 std::string members_of(const Json& object) {
     Strings pairs;
@@ -112,8 +108,7 @@ private:
     }
 
     void write_field(std::string_view label, std::string_view text) {
-        if (text.empty()) return;
-        out_ += hanging(fmt::format("      {:<10}", label), 16, shortened(text, longest_text));
+        out_ += labelled_field(field_indent, label, text);
     }
 
     void write_finding(const Result& result, const Finding& finding) {
@@ -121,36 +116,25 @@ private:
         const auto word =
             fmt::format("{:<5}", waived ? "waived" : uppercase(name_of(finding.status)));
         const bool named = finding.subject.empty() || finding.subject == result.name;
-        const std::string what = named ? label_of(result) : result.check + " " + finding.subject;
+        const std::string what =
+            named ? label_of(result.check, result.name) : result.check + " " + finding.subject;
         out_ +=
             "\n" +
             hanging(painted(word, waived ? Status::skip : finding.status, style_.color) + " ", 6,
                     fmt::format("{}: {}", shortened(what, 200), shortened(finding.title, 200)));
         write_field("found", finding.observed);
-        if (waived) return write_field("reason", finding.waived);
-        if (finding.expected != "an answer") write_field("expected", finding.expected);
-        if (verbose()) {
-            write_field("source", finding.source);
-            write_field("code", finding.code);
-            if (finding.action) write_field("action", name_of(*finding.action));
-        }
-        for (const Remedy& remedy : finding.remedies) {
-            write_field(remedy.who == Who::user ? "you" : "admin",
-                        remedy.text + (remedy.verified ? " (Tried here; it works.)" : ""));
-            // On one line however long, so that it can be pasted.
-            if (!remedy.command.empty())
-                out_ += fmt::format("{:18}{}\n", "", printable(remedy.command));
-        }
+        out_ += render_advice(finding, field_indent, verbose());
     }
 
     void write_repairs() {
         for (const Result& result : report_.results) {
             if (!result.repair) continue;
             const auto& [command, before, outcome, cured] = *result.repair;
-            out_ += "\n" + hanging(painted(cured ? "FIXED" : "TRIED",
-                                           cured ? Status::pass : Status::warn, style_.color) +
-                                       " ",
-                                   6, fmt::format("{}: {}", label_of(result), before));
+            out_ += "\n" +
+                    hanging(painted(cured ? "FIXED" : "TRIED", cured ? Status::pass : Status::warn,
+                                    style_.color) +
+                                " ",
+                            6, fmt::format("{}: {}", label_of(result.check, result.name), before));
             write_field("ran", command);
             write_field("result", fmt::format("it {}, and the check {}", outcome,
                                               cured ? "no longer fails" : "still fails"));
@@ -173,7 +157,8 @@ private:
             Strings others;
             for (const auto& [result, finding] : all) {
                 if (others.size() < shown) write_finding(*result, *finding);
-                others.push_back(finding->subject.empty() ? label_of(*result) : finding->subject);
+                others.push_back(finding->subject.empty() ? label_of(result->check, result->name)
+                                                          : finding->subject);
             }
             if (shown == all.size()) continue;
             write_field("likewise",

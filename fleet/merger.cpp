@@ -1,0 +1,158 @@
+#include "fleet/merger.h"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "core/escape.h"
+#include "core/input.h"
+#include "core/nodeset.h"
+#include "core/result_json.h"
+#include "fleet/summary.h"
+#include "runner/run.h"
+
+namespace cluster_check::fleet {
+namespace {
+
+bool any_metric(std::string_view, std::string_view) { return true; }
+
+void list_nodes(Fleet& fleet) {
+    Strings asked;
+    Strings healthy;
+    Strings failed;
+    Strings silent;
+    Strings attention;
+    for (const FleetNode& node : fleet.nodes) {
+        asked.push_back(node.name);
+        if (node.healthy()) healthy.push_back(node.name);
+        if (node.status == Status::fail) failed.push_back(node.name);
+        if (node.unanswered) silent.push_back(node.name);
+        if (node.status >= Status::warn) attention.push_back(node.name);
+        fleet.time = std::max(fleet.time, node.time);
+    }
+    fleet.asked = NodeGroup::of(std::move(asked));
+    fleet.healthy = NodeGroup::of(std::move(healthy));
+    fleet.failed = NodeGroup::of(std::move(failed));
+    fleet.silent = NodeGroup::of(std::move(silent));
+    fleet.attention = NodeGroup::of(std::move(attention));
+    fleet.answered = fleet.asked.count - fleet.silent.count;
+}
+
+}  // namespace
+
+Merger::Merger(bool detailed) : detailed_{detailed}, ledger_{detailed, any_metric} {}
+
+void Merger::expect(const Strings& nodes) {
+    for (const auto& node : nodes) entries_.try_emplace(node);
+}
+
+bool Merger::answer(const std::string& node, std::string_view line, std::optional<Timing> timing) {
+    try {
+        if (line.size() > longest_report) throw BadInput{"longer than the limit of 16 MiB"};
+        const Json json = Json::parse(line);
+        if (const Json& version = json["version"];
+            version.is_text() && version.text() != program_version()) {
+            no_answer(node, fmt::format("runs version {} of cluster-check, not {}",
+                                        shortened(version.text(), 40), program_version()));
+            return false;
+        }
+        if (json["version"].is_null()) throw BadInput{"it names no version"};
+        keep(node, report_from_json(json), timing, false);
+        return true;
+    } catch (const BadInput& error) {
+        no_answer(node, fmt::format("its answer is no report: {}", error.what()));
+        return false;
+    }
+}
+
+void Merger::no_answer(const std::string& node, std::string reason) {
+    std::string& kept = entries_[node].reason;
+    if (kept.empty()) kept = std::move(reason);
+}
+
+void Merger::add(const Report& report) { keep(report.host, report, {}, true); }
+
+void Merger::keep(const std::string& node, const Report& report, std::optional<Timing> timing,
+                  bool later_wins) {
+    Entry& entry = entries_[node];
+    if (const auto& kept = entry.record) {
+        entry.repeated = true;
+        const bool by_time = later_wins && report.time != kept->time;
+        if (by_time ? report.time < kept->time : report.status() < kept->status) return;
+    } else {
+        ++answered_;
+    }
+    entry.record = ledger_.enter(report);
+    entry.timing = timing;
+    if (report.outlook && (!fleet_.outlook || natural_less(node, outlook_node_))) {
+        fleet_.outlook = report.outlook;
+        outlook_node_ = node;
+    }
+}
+
+void Merger::bad_line(BadLine bad) {
+    if (++fleet_.bad_line_count <= Fleet::most_bad_lines)
+        fleet_.bad_lines.push_back(std::move(bad));
+}
+
+bool Merger::has_answered(const std::string& node) const {
+    const auto found = entries_.find(node);
+    return found != entries_.end() && found->second.record;
+}
+
+std::vector<Answer> Merger::answers() const {
+    std::vector<Answer> all;
+    for (const auto& [node, entry] : entries_) {
+        if (entry.record) all.push_back({&node, &*entry.record});
+    }
+    std::sort(all.begin(), all.end(),
+              [](const Answer& a, const Answer& b) { return natural_less(*a.node, *b.node); });
+    return all;
+}
+
+Fleet Merger::finish(std::string_view silence) && {
+    Strings names;
+    for (const auto& [node, entry] : entries_) names.push_back(node);
+    std::sort(names.begin(), names.end(), natural_less);
+
+    Fleet fleet = std::move(fleet_);
+    fleet.version = program_version();
+    Records records;
+    std::map<std::string_view, std::vector<Id>> reasons;
+    Strings repeated;
+    fleet.nodes.reserve(names.size());
+    for (auto& name : names) {
+        const Entry& entry = entries_[name];
+        if (entry.repeated) repeated.push_back(name);
+        FleetNode& node = fleet.nodes.emplace_back(FleetNode{std::move(name)});
+        if (const auto& record = entry.record) {
+            node.status = record->status;
+            node.time = record->time;
+            node.duration = record->duration;
+        } else {
+            reasons[entry.reason.empty() ? silence : entry.reason].push_back(
+                static_cast<Id>(records.size()));
+        }
+        records.push_back(entry.record ? &*entry.record : nullptr);
+    }
+    for (const auto& [reason, nodes] : reasons) {
+        for (const Id node : nodes) fleet.nodes[node].unanswered = fleet.unanswered.size();
+        fleet.unanswered.push_back({group_of(fleet, nodes), std::string{reason}});
+    }
+    if (!repeated.empty()) {
+        fleet.notes.push_back(fmt::format("more than one report of {}; the latest or worst counts",
+                                          fold_names(repeated)));
+    }
+    add_problems(fleet, ledger_, records);
+    if (detailed_) add_detail(fleet, ledger_, records);
+    list_nodes(fleet);
+    return fleet;
+}
+
+std::string line_to_save(const std::string& node, std::string_view line) {
+    Json json = Json::parse(line);
+    json.set("host", node);
+    return json.dump();
+}
+
+}  // namespace cluster_check::fleet
