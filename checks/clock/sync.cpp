@@ -31,9 +31,7 @@ Reply ask_kernel(const ProbeCall&) {
 constexpr Probe clock_probe{"clock.sync", Probe::Runs::here, ask_kernel};
 
 Remedies start_daemon() {
-    return {Remedy{Who::admin,
-                   "See whether a time daemon runs and reaches its servers; install chrony if "
-                   "there is none.",
+    return {Remedy{Who::admin, "See whether chrony is installed, runs, and reaches its servers.",
                    "chronyc -n sources"},
             Remedy{Who::admin, "Once it has a source, step the clock.", "sudo chronyc makestep"}};
 }

@@ -130,8 +130,9 @@ void run(const Context& context, Verdict& verdict) {
             .remedies = advice,
         });
     }
-    if (verdict.result().findings.empty())
+    if (verdict.result().findings.empty()) {
         verdict.summary(fmt::format("{} as expected", base_name(words[0])));
+    }
 }
 
 void validate(const Settings& settings) {

@@ -157,13 +157,15 @@ void run(const Context& context, Verdict& verdict) {
 }
 
 void validate(const Settings& settings) {
-    if (settings.given(path) && settings.given(sysctl))
+    if (settings.given(path) && settings.given(sysctl)) {
         throw BadInput{"give 'path' or 'sysctl', not both"};
+    }
     if (!settings.given(sysctl)) settings.require_for({match, minimum, maximum}, path);
     const bool judged =
         !written(settings, match).empty() || settings.given(minimum) || settings.given(maximum);
-    if (!settings.empty() && !judged)
+    if (!settings.empty() && !judged) {
         throw BadInput{"say what it must hold, with 'match', 'min' or 'max'"};
+    }
     if (settings.given(maximum) && settings.find(minimum) > settings[maximum]) {
         throw BadInput{"'min' is above 'max'"};
     }

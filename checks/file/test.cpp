@@ -115,9 +115,10 @@ private:
     void compare_owners() {
         if (const auto name = settings_.find(user)) {
             const auto uid = find_uid(node_, *name);
-            if (!uid)
+            if (!uid) {
                 throw Unreadable{
                     fmt::format("there is no user '{}'{}", *name, settings_.cite(user))};
+            }
             if (*uid != file_["uid"].count()) {
                 add(wrong_owner, user, "owned by " + user_label(node_, file_["uid"].count()), *name,
                     "Change the owner.", "sudo chown " + shell_quote(*name));
@@ -125,9 +126,10 @@ private:
         }
         if (const auto name = settings_.find(group)) {
             const auto gid = find_gid(node_, *name);
-            if (!gid)
+            if (!gid) {
                 throw Unreadable{
                     fmt::format("there is no group '{}'{}", *name, settings_.cite(group))};
+            }
             if (*gid != file_["gid"].count()) {
                 add(wrong_owner, group, fmt::format("group {}", file_["gid"].count()), *name,
                     "Change the group.", "sudo chgrp " + shell_quote(*name));

@@ -170,8 +170,9 @@ std::string judge(const std::string& place, const Json& found, const Settings& s
     const Stock files{found["inodes"]};
     const bool read_only = found["read_only"].flag();
     if (bytes.total == 0) {
-        if (!space.bounded(settings) && !inodes.bounded(settings))
+        if (!space.bounded(settings) && !inodes.bounded(settings)) {
             return place + " has no set size";
+        }
         throw Unreadable{"its file system reports no size, so no bound can be judged"};
     }
     verdict.fact(place + ".size_gib", (bytes.total / MiB + 512) / 1024);
@@ -211,8 +212,9 @@ void run(const Context& context, Verdict& verdict) {
                 if (named) return verdict.fail(missing_path(place, settings.cite(path)));
                 return verdict.note(place + " does not exist");
             }
-            if (!path_answered(place, replies[i], verdict, named ? Action::drain : Action::none))
+            if (!path_answered(place, replies[i], verdict, named ? Action::drain : Action::none)) {
                 return;
+            }
             const Json& device = replies[i].value["device"];
             if (!named && std::count(devices.begin(), devices.end(), device) != 0) return;
             devices.push_back(device);

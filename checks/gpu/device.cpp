@@ -19,8 +19,9 @@ std::uint64_t number(const Gpu& gpu, std::string_view key) {
 bool can_judge(const Gpu& gpu, std::string_view key, const ParamInfo& param,
                const Settings& settings, Verdict& verdict) {
     if (!settings.given(param)) return false;
-    if (gpu.about[key].is_null())
+    if (gpu.about[key].is_null()) {
         verdict.unknown(gpu.subject, fmt::format("NVML says nothing to judge '{}' by", param.name));
+    }
     return !gpu.about[key].is_null();
 }
 
@@ -59,9 +60,7 @@ void judge_memory(const Gpu& gpu, const Settings& settings, Verdict& verdict) {
             .expected = (allowed == 0 ? "none" : fmt::format("at most {}", allowed)) +
                         settings.cite(max_uncorrected),
             .source = "nvmlDeviceGetTotalEccErrors",
-            .remedies = reset_gpu(gpu,
-                                  "Reset it once it is idle, so that it replaces the bad memory. "
-                                  "If errors recur, replace the GPU."),
+            .remedies = reset_gpu(gpu, "Reset it once it is idle. If errors recur, replace it."),
             .action = Action::hold,
         });
     }
@@ -117,11 +116,13 @@ void judge_speed(const Gpu& gpu, const Settings& settings, Verdict& verdict) {
     Strings causes;
     if ((reasons & nvml::power_brake) != 0) causes.emplace_back("the power supply's brake");
     if ((reasons & nvml::hardware_thermal) != 0 ||
-        (busy && (reasons & nvml::software_thermal) != 0))
+        (busy && (reasons & nvml::software_thermal) != 0)) {
         causes.emplace_back("heat");
+    }
     // By itself this one also shows for a moment whenever the clocks change.
-    if (causes.empty() && busy && (reasons & nvml::hardware_slowdown) != 0)
+    if (causes.empty() && busy && (reasons & nvml::hardware_slowdown) != 0) {
         causes.emplace_back("its hardware's protection");
+    }
     const Remedy cool{Who::admin,
                       "Check the fans, the heat sink, the power cables and the power supplies.",
                       "nvidia-smi -q -d PERFORMANCE,TEMPERATURE,POWER" + selector(gpu)};
@@ -165,8 +166,7 @@ void judge_speed(const Gpu& gpu, const Settings& settings, Verdict& verdict) {
             fmt::format("Gen{} x{}", number(gpu, "max_generation"), number(gpu, "max_width")),
         .source = "nvmlDeviceGetCurrPcieLinkGeneration",
         .remedies = {Who::admin,
-                     "Look for a udev rule or BIOS setting that fixes the link's speed. Failing "
-                     "that, cut the power and reseat the GPU.",
+                     "Look for a setting that pins the link's speed, or else reseat the GPU.",
                      "nvidia-smi -q" + selector(gpu)},
     });
 }
@@ -185,8 +185,7 @@ Problem lost_gpu(const std::string& subject, std::string observed) {
         .expected = "a GPU that answers",
         .source = "NVML",
         .remedies = {Who::admin,
-                     "Save a bug report, then cut the node's power. If it recurs, reseat the GPU "
-                     "and its cables, or replace it.",
+                     "Save a bug report and power-cycle. If it recurs, reseat or replace the GPU.",
                      "sudo nvidia-bug-report.sh"},
         .action = Action::hold,
     };

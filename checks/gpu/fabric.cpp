@@ -29,8 +29,9 @@ void judge_links(const Gpu& gpu, std::span<const Gpu> all, bool switched, const 
     }
     std::uint64_t usual = 0;
     for (const Gpu& other : all) {
-        if (other.about["model"] == gpu.about["model"])
+        if (other.about["model"] == gpu.about["model"]) {
             usual = std::max(usual, active_links(other));
+        }
     }
     const auto active = active_links(gpu);
     // Among cards that are bridged in pairs, one may have no bridge.
@@ -81,9 +82,10 @@ void judge_fabric(std::span<const Gpu> gpus, const Hardware& hardware, const Con
             waiting.push_back(gpu.subject);
         }
     }
-    if (!waiting.empty())
+    if (!waiting.empty()) {
         return fail_fabric("not registered: " + join_some(waiting, 4), "nvmlDeviceGetGpuFabricInfo",
                            verdict);
+    }
 
     // GPUs before Hopper do not say, so the daemon is all that there is to see.
     if (!hardware.has_switch || any_registers) return;

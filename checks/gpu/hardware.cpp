@@ -34,12 +34,15 @@ Hardware find_hardware(const Node& node) {
         .has_device = exists(node, "/dev/nvidiactl") || exists(node, "/dev/dxg"),
     };
     std::map<std::string_view, std::uint64_t> others;
-    for (const PciFunction& function : read_pci_functions(node)) {
+    const auto& functions = read_pci_functions(node);
+    found.bus_known = !functions.empty() && pci_vendor(node, functions.front()) != 0;
+    for (const PciFunction& function : functions) {
         const auto driver = [&] {
             return peek_link_name(node, function.path + "driver").value_or("");
         };
-        if (function.type == other_bridge_class && driver() == "nvidia-nvswitch")
+        if (function.type == other_bridge_class && driver() == "nvidia-nvswitch") {
             found.has_switch = true;
+        }
         if (!function.is_display() && function.type != accelerator_class) continue;
         if (is_passed_on(node, function)) continue;
         const Card card{function.address, function.type != vga_class};
@@ -53,8 +56,9 @@ Hardware find_hardware(const Node& node) {
             ++others["NVIDIA display card without NVIDIA's driver"];
         }
     }
-    for (const auto& [kind, count] : others)
+    for (const auto& [kind, count] : others) {
         found.unsupported.push_back(fmt::format("{} x {}", count, kind));
+    }
     return found;
 }
 

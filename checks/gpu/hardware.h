@@ -17,6 +17,9 @@ struct Hardware {
     bool has_switch = false;       ///< An NVSwitch, which needs Fabric Manager.
     bool driver_loaded = false;
     bool has_device = false;  ///< There is a device through which NVML could reach a driver.
+    bool bus_known = false;   ///< A captured tree may lack the bus, or its vendors.
+
+    [[nodiscard]] std::size_t on_bus() const { return driven.size() + driverless.size(); }
 };
 
 Hardware find_hardware(const Node& node);

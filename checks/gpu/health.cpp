@@ -14,106 +14,9 @@ constexpr Code codes[] = {wrong_count, lost,       no_driver,    no_library,    
 
 constexpr Duration wedged_after = 3min;
 
-bool expects_gpus(const Settings& settings) {
-    if (const auto wanted = settings.find(count)) return *wanted != 0;
-    return settings.given(model) || settings.given(driver) || settings.given(nvlinks) ||
-           settings.given(ecc);
-}
-
 Reply ask(const Context& context) {
     return context.node.probe(nvml_probe,
                               {context.settings.find(library).value_or("libnvidia-ml.so.1")});
-}
-
-void judge_count(std::uint64_t found, const Settings& settings, Verdict& verdict) {
-    verdict.fact("count", found);
-    const auto wanted = settings.find(count);
-    if (wanted ? found == *wanted : found != 0 || !expects_gpus(settings)) return;
-    verdict.fail({
-        .code = wrong_count,
-        .observed = plural(found, "NVIDIA GPU"),
-        .expected = wanted ? fmt::format("{}{}", *wanted, settings.cite(count))
-                           : "at least one, since the config describes them",
-        .source = "/sys/bus/pci/devices",
-        .remedies =
-            {Who::admin,
-             "See which are on the bus. For one that is not, cut the node's power, then reseat it.",
-             "lspci -d 10de:"},
-    });
-}
-
-/// A display card that is left unused is no fault, unless the config counts on it.
-Status gravity(std::span<const Card> cards, const Settings& settings) {
-    const bool compute =
-        std::any_of(cards.begin(), cards.end(), [](auto& card) { return card.compute_only; });
-    return compute || expects_gpus(settings) ? Status::fail : Status::warn;
-}
-
-void judge_driverless(const Hardware& hardware, const Settings& settings, Verdict& verdict) {
-    for (const Card& card : hardware.driverless) {
-        verdict.report(
-            gravity({&card, 1}, settings),
-            {
-                .code = no_driver,
-                .subject = card.address,
-                .observed = hardware.driver_loaded
-                                ? "NVIDIA's driver is loaded, and has not taken this GPU"
-                                : "NVIDIA's driver is not loaded",
-                .expected = "the driver nvidia",
-                .source = "/sys/bus/pci/devices/" + card.address,
-                .remedies = hardware.driver_loaded
-                                ? Remedy{Who::admin, "See why the driver refused it.",
-                                         "sudo dmesg | grep -E 'NVRM|nouveau'"}
-                                : Remedy{Who::admin,
-                                         "Load it. After a kernel update, it must be built again.",
-                                         "sudo modprobe nvidia"},
-            });
-    }
-}
-
-/// NVML could not be loaded, or would not start.
-void judge_start(const Json& found, const Hardware& hardware, const Context& context,
-                 Verdict& verdict) {
-    const Settings& settings = context.settings;
-    const Json& error = found["error"];
-    const std::string why = found["why"].text_or(found["unloadable"].text_or(""));
-    if (error == nvml::version_mismatch) {
-        return verdict.fail({
-            .code = mismatch,
-            .observed = why,
-            .expected = "libraries of the loaded driver's version",
-            .source = "nvmlInit",
-            .remedies = {Who::admin,
-                         "The driver was updated under the running one: reboot, or reload its "
-                         "modules. The one that runs:",
-                         "cat /proc/driver/nvidia/version"},
-        });
-    }
-    if (error == nvml::gpu_is_lost) return verdict.fail(lost_gpu("", why));
-    const bool barred = error == nvml::no_permission || error == nvml::operating_system;
-    const bool nothing = found["absent"] == true || error == nvml::driver_not_loaded;
-    const bool expected = expects_gpus(settings) || settings.given(library);
-    const bool contained = in_container(context.node);
-    if (!expected && barred) throw Skip{"this user or job may not use the GPUs"};
-    if (!expected && nothing && contained) throw Skip{"this container was given no GPU"};
-    if (!expected && nothing && hardware.driven.empty()) throw Skip{"no NVIDIA GPU is in use here"};
-    if (error.is_null() && !contained && !settings.given(library)) {
-        return verdict.report(gravity(hardware.driven, settings),
-                              {
-                                  .code = no_library,
-                                  .observed = why,
-                                  .expected = "the libraries that come with NVIDIA's driver",
-                                  .source = "dlopen",
-                                  .remedies = {Who::admin,
-                                               "Install those of the loaded driver's version, then "
-                                               "refresh the loader's cache.",
-                                               "sudo ldconfig"},
-                              });
-    }
-    const bool stub = error == nvml::driver_not_loaded && hardware.driver_loaded;
-    throw Unreadable{
-        "NVML: " + why +
-        (stub ? "; the driver is loaded, so look for CUDA's stubs folder in LD_LIBRARY_PATH" : "")};
 }
 
 /// Fails the GPUs that are out of reach, and returns the others.
@@ -196,14 +99,17 @@ void judge_all(const Json& found, const Hardware& hardware, const Context& conte
     }
     std::vector<Gpu> gpus = reachable_gpus(found, verdict);
     const bool quiet = verdict.result().findings.empty();
-    if (gpus.empty() && quiet && expects_gpus(settings))
+    if (gpus.empty() && quiet && expects_gpus(settings)) {
         throw Unreadable{"the caller may use none of the GPUs: " + error_text(EACCES)};
-    if (gpus.empty() && quiet)
+    }
+    if (gpus.empty() && quiet) {
         throw Skip{total == 0 ? "no NVIDIA GPU" : "this user or job may not use the GPUs"};
+    }
     if (gpus.empty()) return;
-    if (quiet && gpus.size() < total)
+    if (quiet && gpus.size() < total) {
         verdict.note(fmt::format("only {} of {} GPUs are open to this caller, and judged",
                                  gpus.size(), total));
+    }
     describe(gpus, version, verdict);
     for (const Gpu& gpu : gpus) judge_gpu(gpu, settings, verdict);
     std::erase_if(gpus, [](const Gpu& gpu) { return !gpu.about["error"].is_null(); });
@@ -217,14 +123,20 @@ void run(const Context& context, Verdict& verdict) {
     const std::string foreign =
         hardware.unsupported.empty() ? "" : "not supported: " + join(hardware.unsupported, ", ");
     const bool signs = !hardware.driven.empty() || hardware.driver_loaded || hardware.has_device;
-    if (context.node.captured()) throw Skip{foreign.empty() ? "needs a live node" : foreign};
+    if (context.node.captured()) {
+        if (settings.given(count) && hardware.bus_known) {
+            judge_count(hardware.on_bus(), settings, verdict);
+        }
+        throw Skip{foreign.empty() ? "needs a live node" : foreign};
+    }
     judge_driverless(hardware, settings, verdict);
     if (!signs && !settings.given(library)) {
         if (settings.given(count) || expects_gpus(settings) || !hardware.driverless.empty()) {
             judge_count(hardware.driverless.size(), settings, verdict);
         }
-        if (verdict.result().findings.empty())
+        if (verdict.result().findings.empty()) {
             throw Skip{foreign.empty() ? "no NVIDIA GPU" : foreign};
+        }
         return;
     }
     if (!foreign.empty()) verdict.note(foreign);
@@ -241,11 +153,13 @@ void run(const Context& context, Verdict& verdict) {
             .action = Action::hold,
         });
     }
-    if (reply.error == 0 && !reply.value["gpus"].is_null())
+    if (reply.error == 0 && !reply.value["gpus"].is_null()) {
         return judge_all(reply.value, hardware, context, verdict);
+    }
     // The bus can be counted without NVML, unless a sandbox hides it.
-    const auto on_bus = hardware.driven.size() + hardware.driverless.size();
-    if (on_bus != 0 || !hardware.has_device) judge_count(on_bus, settings, verdict);
+    if (hardware.on_bus() != 0 || !hardware.has_device) {
+        judge_count(hardware.on_bus(), settings, verdict);
+    }
     judge_start(reply.require("NVML"), hardware, context, verdict);
 }
 
@@ -269,8 +183,9 @@ std::vector<Pin> baseline(const Context& context) {
     };
     if (agree("model")) parameters.set(model.name, literal_pattern(gpus[0].about["model"].text()));
     if (agree("ecc")) parameters.set(ecc.name, gpus[0].about["ecc"]);
-    if (agree("nvlinks") && gpus[0].about["nvlinks"] != 0)
+    if (agree("nvlinks") && gpus[0].about["nvlinks"] != 0) {
         parameters.set(nvlinks.name, gpus[0].about["nvlinks"]);
+    }
     return {{plural(total, "NVIDIA GPU"), std::move(parameters)}};
 }
 

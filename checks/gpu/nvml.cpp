@@ -33,6 +33,10 @@ struct Nvml {
     [[nodiscard]] std::string words_for(nvml::Return code) const {
         const char* const text =
             nvmlErrorString.address == nullptr ? nullptr : nvmlErrorString.address(code);
+        // The stub that CUDA ships for linking answers with a banner of many lines.
+        if (text != nullptr && contains(text, "stub library")) {
+            return "it is only CUDA's stub library";
+        }
         return fmt::format("{} (NVML error {})", text == nullptr ? "failed" : trim(text), code);
     }
 
@@ -133,8 +137,9 @@ private:
             number<unsigned long long>("slowdown", api_.nvmlDeviceGetCurrentClocksThrottleReasons);
         }
         number("temperature", api_.nvmlDeviceGetTemperature, nvml::core_sensor);
-        if (nvml::Utilization use{}; ask(api_.nvmlDeviceGetUtilizationRates, &use))
+        if (nvml::Utilization use{}; ask(api_.nvmlDeviceGetUtilizationRates, &use)) {
             gpu_.add("busy", use.gpu);
+        }
         number("generation", api_.nvmlDeviceGetCurrPcieLinkGeneration);
         number("max_generation", api_.nvmlDeviceGetMaxPcieLinkGeneration);
         number("width", api_.nvmlDeviceGetCurrPcieLinkWidth);
@@ -200,8 +205,9 @@ Strings unlisted_gpus(const Node& node, const Json& gpus) {
 // There is no nvmlShutdown: the process ends, and that call is one more that can hang.
 Reply ask_nvml(const ProbeCall& call) {
     const sys::Library library{{call.args[0].c_str()}, RTLD_LAZY | RTLD_LOCAL};
-    if (!library)
+    if (!library) {
         return {Json::object({{"unloadable", library.error()}, {"absent", library.absent()}})};
+    }
     const Nvml api{library};
     if (const auto code = api.nvmlInit_v2()) return {api.failure(code)};
     unsigned count = 0;

@@ -36,8 +36,9 @@ void judge_processes(std::span<const Gpu> gpus, const Context& context, Verdict&
     Strings all;
     for (const Gpu& gpu : gpus) {
         for (auto& pid : pids_on(gpu)) all.push_back(std::move(pid));
-        if (bound && gpu.about["pids"].is_null())
+        if (bound && gpu.about["pids"].is_null()) {
             verdict.unknown(gpu.subject, "NVML does not list its processes");
+        }
     }
     if (all.empty()) return;
     const Json known = context.node.probe(identify_probe, all).require("the process table");
@@ -50,9 +51,10 @@ void judge_processes(std::span<const Gpu> gpus, const Context& context, Verdict&
         });
         if (pids.size() <= bound.value_or(0)) continue;
         Strings labels;
-        for (const auto& pid : pids)
+        for (const auto& pid : pids) {
             labels.push_back(fmt::format(
                 "{} (pid {})", known[pid]["name"].text_or("a process out of sight"), pid));
+        }
         verdict.report(
             bound ? Status::fail : Status::warn,
             {

@@ -46,6 +46,15 @@ struct Gpu {
     Json about;
 };
 
+/// Whether the config counts on there being some.
+bool expects_gpus(const Settings& settings);
+
+void judge_count(std::uint64_t found, const Settings& settings, Verdict& verdict);
+void judge_driverless(const Hardware& hardware, const Settings& settings, Verdict& verdict);
+/// For an NVML that could not be loaded, or would not start. May throw Skip or Unreadable.
+void judge_start(const Json& found, const Hardware& hardware, const Context& context,
+                 Verdict& verdict);
+
 /// One GPU by itself.
 void judge_gpu(const Gpu& gpu, const Settings& settings, Verdict& verdict);
 

@@ -24,8 +24,9 @@ public:
     /// Throws BadInput.
     explicit Tally(const Json& json) {
         for (const Json& item : json.items()) {
-            if (item["kind"].count() > static_cast<std::uint64_t>(Kind::overwritten))
+            if (item["kind"].count() > static_cast<std::uint64_t>(Kind::overwritten)) {
                 throw BadInput{"unknown event"};
+            }
             add({{static_cast<Kind>(item["kind"].count()), item["subject"].text(),
                   item["detail"].text(), item["severe"].flag(), item["xid"].count()},
                  item["count"].count(),
@@ -87,7 +88,9 @@ Reply scan(const ProbeCall& call) {
     Tally recent;
     Tally old;
     std::uint64_t next = 0;
+    Duration reach{};  // The time of the oldest record, if it is not the first since boot.
     const int error = read_records(call, call.args[0], [&](const Record& record) {
+        if (next == 0 && record.numbered && record.position != 0) reach = record.time;
         const std::uint64_t expected = std::max(next, from);
         // A saved log may have been filtered, so only its start can show a loss.
         if (record.numbered && record.position > expected && from != 0 && (ring || next == 0)) {
@@ -109,7 +112,10 @@ Reply scan(const ProbeCall& call) {
         }
     });
     if (error != 0) return {.error = error};
-    return {Json::object({{"next", next}, {"recent", recent.json()}, {"old", old.json()}})};
+    return {Json::object({{"next", next},
+                          {"reach", reach.count()},
+                          {"recent", recent.json()},
+                          {"old", old.json()}})};
 }
 
 constexpr Probe log_probe{"kernel.log", Probe::Runs::isolated, scan, true};
@@ -122,8 +128,9 @@ struct Bookmark {
 
 Bookmark bookmark_of(Recalled& earlier) {
     try {
-        if (!earlier.value.is_null())
+        if (!earlier.value.is_null()) {
             return {earlier.value["next"].count(), Tally{earlier.value["events"]}};
+        }
     } catch (const BadInput&) {
         earlier.damaged = true;
     }
@@ -174,15 +181,25 @@ History update_history(const Node& node, const Search& search) {
     history.old = Tally{reply.value["old"]}.events();
 
     const Json state = Json::object({{"next", reply.value["next"]}, {"events", tally.json()}});
-    if (earlier.damaged)
+    if (earlier.damaged) {
         history.notes.emplace_back("the record of earlier runs was damaged, and is replaced");
+    }
     const std::string trouble = earlier.trouble.empty() && state != earlier.value
                                     ? remember(node, record, state)
                                     : earlier.trouble;
-    if (trouble.empty()) return history;
-    if (search.forget) throw Unreadable{"nothing can be acknowledged, because " + trouble};
-    history.notes.push_back("cannot tell of messages that have been overwritten, because " +
-                            trouble);
+    if (!trouble.empty()) {
+        if (search.forget) throw Unreadable{"nothing can be acknowledged, because " + trouble};
+        history.notes.push_back("cannot tell of messages that have been overwritten, because " +
+                                trouble);
+    }
+    const Duration reach{reply.value["reach"].integer()};
+    const bool short_log =
+        !bookmark.next && reach > Duration{} && history.now - reach < search.window;
+    history.span = short_log ? std::max<Duration>(history.now - reach, 1s) : search.window;
+    if (short_log) {
+        history.notes.push_back("the log has been overwritten up to " +
+                                format_duration(history.span) + " ago");
+    }
     return history;
 }
 

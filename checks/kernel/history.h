@@ -25,6 +25,7 @@ struct Search {
 struct History {
     Reply trouble;  ///< If the log could not be read.
     Duration now{};
+    Duration span{};            ///< The window, or as much of it as can still be known.
     std::vector<Event> recent;  ///< Within the window.
     std::vector<Event> old;     ///< Before it, and not seen by an earlier run.
     Strings notes;

@@ -75,8 +75,10 @@ Ruling rule_on_xid(const Message& message, const Settings& settings) {
 /// Whether the node can do without the disk: it can be pulled out, or is one path of several.
 bool is_dispensable(const Node& node, const std::string& disk) {
     const std::string folder = "/sys/block/" + disk;
-    if (peek_count(node, folder + "/removable") == 1U || peek_count(node, folder + "/hidden") == 1U)
+    if (peek_count(node, folder + "/removable") == 1U ||
+        peek_count(node, folder + "/hidden") == 1U) {
         return true;
+    }
     const Strings holders = node.list(folder + "/holders").names;
     return std::any_of(holders.begin(), holders.end(), [&](const std::string& holder) {
         return peek_text(node, "/sys/block/" + holder + "/dm/uuid")
@@ -94,15 +96,13 @@ Ruling rule_on(const Event& event, const Context& context) {
         case Kind::switch_xid: return rule_on_xid(message, settings);
         case Kind::machine_check:
             return {fail_if(message.severe), message.severe ? mce_fatal : mce_other,
-                    read_log("Find the DIMM or CPU, here or in the BMC's event log. Replace it if "
-                             "errors are uncorrected or frequent.",
+                    read_log("Find the DIMM or CPU. Replace it if errors are grave or frequent.",
                              "hardware error|mce:|edac|memory failure")};
         case Kind::job_out_of_memory: return {};
         case Kind::out_of_memory:
             if (event.count <= settings.find(max_oom_kills).value_or(0)) return {};
             return {fail_if(settings.given(max_oom_kills)), oom_kill,
-                    read_log("See that no daemon was killed, and have the scheduler limit each "
-                             "job's memory.",
+                    read_log("See that no daemon was killed, and limit each job's memory.",
                              "out of memory"),
                     &max_oom_kills, Action::drain};
         case Kind::io_error:
@@ -122,8 +122,7 @@ Ruling rule_on(const Event& event, const Context& context) {
                      "cluster-check process.stuck fs.mounts --set process.stuck.watch=1s"}};
         case Kind::lockup:
             return {Status::warn, cpu_lockup,
-                    read_log("Find the driver in the stack trace. In a virtual machine, suspect a "
-                             "busy host.",
+                    read_log("Find the driver in the stack trace. In a VM, suspect the host.",
                              "lockup|stall")};
         case Kind::kernel_bug:
             return {Status::warn,
@@ -141,18 +140,18 @@ Ruling rule_on(const Event& event, const Context& context) {
         }
         case Kind::overwritten: break;
     }
-    return {Status::warn,
-            overwritten,
-            {Who::admin,
-             "Read them in the journal. Silence what floods the log, check more often, or boot "
-             "with log_buf_len=16M.",
-             "sudo journalctl -k"}};
+    return {
+        Status::warn,
+        overwritten,
+        {Who::admin, "Read them in the journal. Silence the flood, or boot with log_buf_len=16M.",
+         "sudo journalctl -k"}};
 }
 
 std::string describe(const Event& event, Duration now) {
     const Message& message = event.message;
-    if (message.kind == Kind::overwritten)
+    if (message.kind == Kind::overwritten) {
         return plural(event.count, "message") + " lost between two runs";
+    }
     std::string text = message.detail;
     if (message.kind == Kind::xid && !meaning_of_xid(message.xid).empty()) {
         text += fmt::format(": {}", meaning_of_xid(message.xid));
@@ -227,12 +226,16 @@ void run(const Context& context, Verdict& verdict) {
             });
     }
     verdict.metric("events", faults);
-    verdict.summary(
-        fmt::format("{} logged in {}", faults == 0 ? "no fault" : plural(faults, "fault"), span));
+    verdict.summary(fmt::format("{} logged in {}",
+                                faults == 0 ? "no fault" : plural(faults, "fault"),
+                                format_duration(history.span)));
 }
 
 void validate(const Settings& settings) {
     if (settings[window] == Duration{}) throw BadInput{"'window' must be longer than 0"};
+    if (settings[acknowledge] && !settings.lookup(acknowledge.name)->origin.starts_with("--set")) {
+        throw BadInput{"'acknowledge' would hide every event for ever; give it once, with --set"};
+    }
     for (const auto& param : {fail_on, warn_on}) {
         for (const Pattern& pattern : settings.all(param)) {
             if (!pattern.negated()) continue;

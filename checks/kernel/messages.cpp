@@ -57,8 +57,9 @@ std::optional<Message> machine_check(std::string_view text) {
     // Firmware numbers its reports of this boot, and not those that it kept from the last.
     const bool numbered =
         text.starts_with('{') && after(text, "}").starts_with("[Hardware Error]: ");
-    if (!numbered && !starts_with_any(text, {"mce: [Hardware Error]: ", "[Hardware Error]: "}))
+    if (!numbered && !starts_with_any(text, {"mce: [Hardware Error]: ", "[Hardware Error]: "})) {
         return std::nullopt;
+    }
     const auto what = after(text, "]: ");
     if (what.starts_with("event severity: fatal")) {
         return found(numbered, numbered ? "a fatal hardware error"
@@ -83,8 +84,9 @@ bool is_throwaway(std::string_view device) {
 
 /// "[blk_update_request: ]critical medium error, dev sda, sector 8 op 0x0:(READ) ...".
 std::optional<Message> io_error(std::string_view text) {
-    if (starts_with_any(text, {"blk_update_request: ", "print_req_error: ", "end_request: "}))
+    if (starts_with_any(text, {"blk_update_request: ", "print_req_error: ", "end_request: "})) {
         text = after(text, ": ");
+    }
     if (!starts_with_any(text,
                          {"I/O error, ", "critical ", "timeout error, ", "recoverable transport ",
                           "protection error, ", "device offline "})) {
@@ -140,16 +142,18 @@ std::optional<Message> stall(std::string_view text) {
 std::optional<Message> Recogniser::nvidia(std::string_view text) {
     if (text.starts_with("NVRM: Xid (")) return xid_message(Kind::xid, after(text, "("));
     if (text.starts_with("NVRM: The NVIDIA GPU ")) gpu_ = pci_address(after(text, "GPU "));
-    if (text.starts_with("NVRM: GPU "))
+    if (text.starts_with("NVRM: GPU ")) {
         gpu_ = pci_address(after(text, text.starts_with("NVRM: GPU at ") ? " at " : "GPU "));
+    }
     if (!contains(text, "fallen off the bus")) return std::nullopt;
     // The same fault as Xid 79, which does not always come with it.
     return Message{Kind::xid, gpu_, "no answer", false, 79};
 }
 
 std::optional<Message> Recogniser::out_of_memory(std::string_view text) {
-    if (text.starts_with("oom-kill:constraint="))
+    if (text.starts_with("oom-kill:constraint=")) {
         confined_ = !text.starts_with("oom-kill:constraint=CONSTRAINT_NONE");
+    }
     const bool own_limit = text.starts_with("Memory cgroup out of memory");
     if (!own_limit && !text.starts_with("Out of memory")) return std::nullopt;
     const auto victim =

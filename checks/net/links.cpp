@@ -186,15 +186,17 @@ void run(const Context& context, Verdict& verdict) {
     const Strings all = interface_names(context.node);
     const auto expected = context.settings.all(interface);
     if (all.empty()) {
-        if (expected.empty() || context.node.captured())
+        if (expected.empty() || context.node.captured()) {
             throw Skip{"no interfaces in /sys/class/net"};
+        }
         throw Unreadable{"/sys/class/net lists no interface, not even loopback"};
     }
     Strings seen;
     if (expected.empty()) survey(context, all, seen, verdict);
     for (const Pattern& pattern : expected) judge_expected(context, pattern, all, seen, verdict);
-    if (seen.empty() && verdict.result().findings.empty())
+    if (seen.empty() && verdict.result().findings.empty()) {
         throw Skip{"no physical interface is up"};
+    }
     verdict.summary(join_some(seen, 4));
 }
 

@@ -35,15 +35,17 @@ enum class Home { job, service, neither };
 /// A process that has left its parent is still in the control group that it was started in.
 Home home_of(const Node& node, const Process& process) {
     const std::string groups = node.read(fmt::format("/proc/{}/cgroup", process.pid)).text;
-    if (mentions(groups, {"/job_", "slurmstepd.scope/", "/pbs_jobs", "/torque/", "/lsf/"}))
+    if (mentions(groups, {"/job_", "slurmstepd.scope/", "/pbs_jobs", "/torque/", "/lsf/"})) {
         return Home::job;
+    }
     for (const auto line : lines(groups)) {
         if (contains(line, "/kubepods")) return Home::service;
         const auto unit = base_name(line);
         const bool runs_for_users = mentions(
             unit, {"ssh", "cron", "atd.", "slurmd", "pbs", "sge", "lsf", "condor", "flux"});
-        if (contains(line, "/system.slice/") && unit.ends_with(".service") && !runs_for_users)
+        if (contains(line, "/system.slice/") && unit.ends_with(".service") && !runs_for_users) {
             return Home::service;
+        }
     }
     return Home::neither;
 }
@@ -64,8 +66,9 @@ Strays find_strays(const Node& node, const StrayRules& rules) {
 
     // Whoever logged in to run this check is not what it looks for.
     std::set<std::optional<std::uint64_t>> excused;
-    for (const Process* above : table.lineage(table.caller))
+    for (const Process* above : table.lineage(table.caller)) {
         excused.insert(real_uid_of(node, above->pid));
+    }
 
     const People people{node, rules.first_uid};
     const Duration uptime = read_uptime(node);

@@ -38,8 +38,9 @@ Strings suspects(const Node& node, const Process& process, bool every_thread) {
     const std::string tasks = fmt::format("/proc/{}/task/", process.pid);
     for (const auto& name : node.list(tasks).names) {
         const auto thread = sys::parse_process_stat(node.read(tasks + name + "/stat").text);
-        if (thread && thread->state == 'D' && thread->pid != process.pid)
+        if (thread && thread->state == 'D' && thread->pid != process.pid) {
             folders.push_back(tasks + name);
+        }
     }
     return folders;
 }
@@ -70,8 +71,9 @@ Reply find_sleepers(const ProbeCall& call) {
     const bool watched = watch > Duration{} && !sleepers.empty() && !call.node.captured();
     if (watched) {
         const sys::Deadline end = sys::now() + watch;
-        if (end > call.deadline)
+        if (end > call.deadline) {
             throw Unreadable{"'watch' is longer than the check's time-out allows"};
+        }
         while (sys::now() < end) sys::wait_for({}, end);
         std::erase_if(sleepers, [&](const Sleeper& one) {
             return sleep_of(call.node, one.folder) != one.sleep;

@@ -69,8 +69,9 @@ void run(const Context& context, Verdict& verdict) {
     std::vector<Json> users = found["users"].items();
     for (const auto& name : users.empty() ? Strings{} : settings.all(allow_users)) {
         const auto uid = find_uid(context.node, name);
-        if (!uid)
+        if (!uid) {
             verdict.note(fmt::format("there is no user '{}'{}", name, settings.cite(allow_users)));
+        }
         std::erase_if(users, [&](const Json& user) { return user["uid"].count() == uid; });
     }
     std::uint64_t count = 0;

@@ -70,10 +70,12 @@ public:
         const auto uid = real_uid_of(node_, process.pid);
         if (!uid || !(system_ || people_.include(*uid))) return std::nullopt;
         if (user_ &&
-            (uid_ ? uid == uid_ : user_->finds(user_label(node_, *uid))) == user_->negated())
+            (uid_ ? uid == uid_ : user_->finds(user_label(node_, *uid))) == user_->negated()) {
             return std::nullopt;
-        if (command_ && !command_->matches(join(command_line_of(node_, process.pid), " ")))
+        }
+        if (command_ && !command_->matches(join(command_line_of(node_, process.pid), " "))) {
             return std::nullopt;
+        }
         return uid;
     }
 
@@ -109,17 +111,22 @@ struct Limits {
         const auto resident = capped_product(process.resident_pages, ::sysconf(_SC_PAGESIZE));
         // Ticks are too coarse to give a rate for less than a second.
         const double percent = lived < 1s ? 0 : 100 * to_seconds(used) / to_seconds(lived);
-        if (cpu && percent > *cpu)
+        if (cpu && percent > *cpu) {
             add(max_cpu, fmt::format("{:.0f}% CPU", percent), fmt::format("{}%", *cpu));
-        if (resident > memory)
+        }
+        if (resident > memory) {
             add(max_memory, format_bytes(resident) + " resident", format_bytes(memory));
-        if (process.virtual_bytes > address_space)
+        }
+        if (process.virtual_bytes > address_space) {
             add(max_virtual, format_bytes(process.virtual_bytes) + " virtual",
                 format_bytes(address_space));
-        if (used > cpu_time)
+        }
+        if (used > cpu_time) {
             add(max_cpu_time, format_duration(used) + " of CPU time", format_duration(cpu_time));
-        if (lived > age)
+        }
+        if (lived > age) {
             add(max_age, format_duration(lived) + " since it started", format_duration(age));
+        }
         return list;
     }
 
@@ -172,6 +179,11 @@ void run(const Context& context, Verdict& verdict) {
     for (const Json& offender : found["offenders"].items()) {
         const auto pid = offender["pid"].integer();
         const std::string owner = user_label(context.node, offender["uid"].count());
+        const Remedy cure = offender["uid"] == 0
+                                ? Remedy{Who::admin, "Restart the service that it belongs to.",
+                                         fmt::format("systemctl status {}", pid)}
+                                : Remedy{Who::admin, "End it if it has run away.",
+                                         fmt::format("sudo kill {}", pid)};
         for (const Json& excess : offender["exceeded"].items()) {
             const Strings parts = excess.texts();
             const auto is = [&](const ParamInfo& param) { return param.name == parts.at(0); };
@@ -185,8 +197,7 @@ void run(const Context& context, Verdict& verdict) {
                 .expected = fmt::format("at most {}{}", parts.at(2), settings.cite(limit)),
                 .source = fmt::format("/proc/{}/stat", pid),
                 .remedies = {Remedy{Who::admin, "See what it is.", fmt::format("ps -F -p {}", pid)},
-                             Remedy{Who::admin, "End it if it has run away.",
-                                    fmt::format("sudo kill {}", pid)}},
+                             cure},
             });
         }
     }

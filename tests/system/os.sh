@@ -175,6 +175,13 @@ test_runs_at_the_same_time_share_the_log() {
     expect_no_out messages
 }
 
+test_a_config_cannot_acknowledge_for_ever() {
+    printf '[[check]]\nid = "kernel.log"\nacknowledge = true\n' >site.toml
+    check --config site.toml kernel.log
+    expect_status 2
+    expect_err site.toml:1
+}
+
 test_a_real_log_in_vm() {
     in_vm <<'GUEST'
         look() { step "$1" cluster-check --format json --state-dir /tmp/state kernel.log $2; }

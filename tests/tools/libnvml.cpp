@@ -50,8 +50,9 @@ Return answer(const char* function, Device device, Value* place, Value value) {
 
 Return answer_text(const char* function, Device device, char* place, unsigned size,
                    const char* text) {
-    if (std::snprintf(place, size, "%s", text) >= static_cast<int>(size))
+    if (std::snprintf(place, size, "%s", text) >= static_cast<int>(size)) {
         return nvml::insufficient_size;
+    }
     return answer(function, device, place, text[0]);
 }
 

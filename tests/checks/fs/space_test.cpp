@@ -96,8 +96,9 @@ TEST_CASE("space: only a path that cannot lead to a server is asked without isol
         .mount("/home", "nfs4")
         .link("/scratch", "/home/a")
         .mount("/home/a/ram", "tmpfs");
-    for (const char* path : {"/", "/var/tmp", "/var/absent/below"})
+    for (const char* path : {"/", "/var/tmp", "/var/absent/below"}) {
         CHECK(is_plainly_local(node, path));
+    }
     for (const char* path : {"/home", "/home/a/ram", "/scratch/x", "/var/../home", "var"}) {
         CHECK(!is_plainly_local(node, path));
     }

@@ -49,6 +49,12 @@ TEST_CASE("GPUs: with no sign of one, NVML is not asked") {
     CHECK(pinned_settings(id, node).empty());
 }
 
+TEST_CASE("GPUs: a captured tree can be counted, if it has the bus") {
+    CHECK(verdict(run_check(id, pair_of().as_captured(), {"count=2"})) == "skip");
+    CHECK(verdict(run_check(id, pair_of().as_captured(), {"count=3"})) == "fail count");
+    CHECK(verdict(run_check(id, FakeNode{}.as_captured(), {"count=3"})) == "skip");
+}
+
 TEST_CASE("GPUs: other makers' are not supported, and not passed") {
     FakeNode node = FakeNode::typical();
     const Result result = run_check(id, card(node, "a", "amdgpu", "0x120000", "0x1002"));

@@ -156,6 +156,12 @@ TEST_CASE("log: overwriting hides neither what was seen nor that something was n
     CHECK_HAS(result.findings[0].observed, "2 messages");
 }
 
+TEST_CASE("log: a first run claims no more time than the log still covers") {
+    CHECK(Logged{}.wait(3 * day).run().summary == "no fault logged in 24 h");
+    CHECK(Logged{}.wait(3 * day).overwrite().wait(600).run().summary ==
+          "no fault logged in 10 min");
+}
+
 TEST_CASE("log: acknowledging clears what is past, and nothing that follows") {
     Logged log;
     CHECK(log.say(gsp_timeout).judge({"acknowledge=true"}) == "pass");

@@ -53,8 +53,9 @@ TEST_CASE("links: what the config expects") {
         {{"interface=ib0", "mode=Datagram"}, "pass"},
         {{"interface=ib0", "mode=connected"}, "fail wrong-mode(ib0)"},
     };
-    for (const auto& [settings, expected] : cases)
+    for (const auto& [settings, expected] : cases) {
         CHECK(verdict(run_check(id, server(), settings)) == expected);
+    }
     CHECK_HAS(refusal([] { run_check(id, server(), {"mtu=9000"}); }), "without 'interface'");
 }
 

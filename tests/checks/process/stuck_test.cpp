@@ -20,8 +20,9 @@ TEST_CASE("stuck: a moment in state D is not, and minutes are") {
     REQUIRE(verdict(result) == "warn stuck");
     CHECK_HAS(result.findings[0].observed, "10 min or more: cp (pid 20, in rpc_wait_bit_killable)");
     CHECK(verdict(run_check(id, node, {"max=0"})) == "fail stuck");
-    for (const char* allows : {"max=1", "after=11m", "ignore=c?"})
+    for (const char* allows : {"max=1", "after=11m", "ignore=c?"}) {
         CHECK(verdict(run_check(id, node, {allows})) == "pass");
+    }
     CHECK(verdict(run_check(id, node.remove("/proc/20"))) == "pass");
 }
 
