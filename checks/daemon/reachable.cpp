@@ -1,4 +1,7 @@
 #include "checks/check.h"
+#include "checks/mpi/family.h"
+#include "node/caller.h"
+#include "node/processes.h"
 #include "node/slurm.h"
 
 namespace cluster_check::daemon_reachable {
@@ -34,6 +37,26 @@ Remedy restart_unit(std::string_view unit, std::string_view place = "") {
             fmt::format("sudo systemctl restart {}", unit)};
 }
 
+/// MPICH2 and the MPIs built on it start ranks through a ring of the user's own daemons.
+std::optional<Daemon> mpd_daemon(const Context& context) {
+    if (!context.job.uses_mpi()) return std::nullopt;
+    const auto launcher = mpi::find_launcher(context.node, context.job);
+    if (!launcher || !launcher->mpd) return std::nullopt;
+    const auto user = context.variable("USER");
+    const auto suffix = context.variable("MPD_CON_EXT");
+    const Address console{
+        .path = fmt::format("{}/mpd2.console_{}{}", context.variable("MPD_TMPDIR").value_or("/tmp"),
+                            user ? *user : user_label(context.node, read_caller(context.node).uid),
+                            suffix ? "_" + *suffix : "")};
+    return Daemon{
+        "mpd",
+        {console},
+        fmt::format("  ({} needs it)", launcher->path),
+        {Who::user, "Start your ring of daemons, or launch with mpiexec.hydra, which needs none.",
+         "mpdboot"},
+        Action::none};
+}
+
 /// Those that this node's own configuration shows that it needs.
 std::vector<Daemon> usual_daemons(const Context& context) {
     std::vector<Daemon> daemons;
@@ -47,6 +70,7 @@ std::vector<Daemon> usual_daemons(const Context& context) {
                                restart_unit("slurmctld", " on the controller"), Action::none});
         }
     }
+    if (auto mpd = mpd_daemon(context)) daemons.push_back(std::move(*mpd));
     return daemons;
 }
 
@@ -149,7 +173,8 @@ route and unknown name are different findings. A name service that does not answ
 
 With no address, and only if a slurm.conf names this node, it tries munge, this node's slurmd and the
 controllers, of which one is enough. A controller is shared, so its failure drains nothing. These
-daemons may log each empty connection.)",
+daemons may log each empty connection. For a planned job whose MPI starts ranks through mpd, it also
+tries the user's console socket.)",
     .cures = R"(
 Refused: start the daemon. Timed out: check its host and the firewall. Unknown name: mend DNS or
 /etc/hosts. To see what listens on a host:
