@@ -4,6 +4,7 @@
 #include <iconv.h>
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 #include "core/escape.h"
@@ -47,6 +48,26 @@ std::string from_utf16(std::string bytes) {
     return text;
 }
 
+/// Whether every byte above ASCII is part of a sequence of UTF-8's shape.
+bool looks_like_utf8(std::string_view bytes) {
+    int awaited = 0;
+    for (const char c : bytes) {
+        const int ones = std::countl_one(static_cast<unsigned char>(c));
+        if ((ones == 1) != (awaited > 0)) return false;
+        awaited = ones == 1 ? awaited - 1 : std::max(ones - 1, 0);
+    }
+    return awaited == 0;
+}
+
+std::string from_latin1(std::string_view bytes) {
+    std::string text;
+    for (const unsigned char c : bytes) {
+        if (c >= 0x80) text += static_cast<char>(0xc0 | c >> 6);
+        text += static_cast<char>(c >= 0x80 ? c & 0xbf : c);
+    }
+    return text;
+}
+
 }  // namespace
 
 BadInput unknown_name(std::string_view kind, std::string_view name, const Strings& known) {
@@ -82,6 +103,7 @@ std::string plain_text(std::string_view bytes) {
         bytes = converted = from_utf16(std::string{bytes});
     }
     if (bytes.starts_with("\xef\xbb\xbf")) bytes.remove_prefix(3);
+    if (!looks_like_utf8(bytes)) bytes = converted = from_latin1(bytes);
     std::string text;
     text.reserve(bytes.size());
     for (std::size_t i = 0; i < bytes.size(); ++i) {

@@ -104,6 +104,7 @@ private:
                 return never;  // Out of processes or descriptors until one is given back.
             } else {
                 outcomes_[next_] = {Outcome::End::no_worker, error_text(errno)};
+                may_add = 1;
             }
             if (worker != nullptr && placement == Placement::alone) {
                 ++next_;

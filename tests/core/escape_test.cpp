@@ -45,6 +45,8 @@ TEST_CASE("input: however a file was saved") {
     CHECK(plain_text("\xef\xbb\xbfx\r\ny\rz\n") == "x\ny\nz\n");
     CHECK(plain_text({"\xff\xfex\0\r\0\n\0", 8}) == "x\n");
     CHECK(plain_text({"\xfe\xff\0x", 4}) == "x");
+    CHECK(plain_text("caf\xe9 \xb5") == "café µ");
+    CHECK(plain_text("café €") == "café €");
     CHECK_THROWS_AS(plain_text("\xff\xfex"), BadInput);
 }
 

@@ -50,7 +50,7 @@ test_a_snapshot_holds_no_secret() {
     background bash -c 'exec -a "sleep --token=SECRET-ARGUMENT" sleep 60'
     cat >site.toml <<TOML
 # SECRET-COMMENT
-check = [{id = "daemon.running", process = "no-such"}, {id = "process.usage", max_time = "1ms"},
+check = [{id = "daemon.running", process = "no-such"}, {id = "process.usage", max_age = "1ms"},
          {id = "file.contents", path = "$work/site.conf", match = "setting*"}]
 TOML
     API_TOKEN=SECRET-VALUE LM_LICENSE_FILE=$work/site.lic run cluster-check snapshot -o - --config site.toml --state-dir state
