@@ -30,7 +30,7 @@ public:
         const std::string header = bytes(0, sizeof(Elf32_Ehdr));
         const auto is_known = [](char code) { return code == 1 || code == 2; };
         if (!is_known(header[EI_CLASS]) || !is_known(header[EI_DATA])) {
-            throw BadInput{"its ELF header is invalid"};
+            throw BadInput{"not valid ELF"};
         }
         binary_.architecture.wide = header[EI_CLASS] == ELFCLASS64;
         binary_.architecture.big_endian = header[EI_DATA] == ELFDATA2MSB;
@@ -67,14 +67,14 @@ private:
 
     void require_inside(std::uint64_t offset, std::uint64_t count) const {
         if (offset <= size_ && count <= size_ - offset) return;
-        throw BadInput{fmt::format("it is cut short: {} bytes of at least {}", size_,
-                                   capped_sum(offset, count))};
+        throw BadInput{
+            fmt::format("cut short: {} bytes of at least {}", size_, capped_sum(offset, count))};
     }
 
     std::string bytes(std::uint64_t offset, std::uint64_t count) {
         require_inside(offset, count);
         spent_ += std::max<std::uint64_t>(count, 256);
-        if (spent_ > 2 * most_bytes) throw BadInput{"its tables are impossibly large"};
+        if (spent_ > 2 * most_bytes) throw BadInput{"damaged: its tables are impossibly large"};
         std::string text(count, '\0');
         const long got = ::pread(fd_, text.data(), count, static_cast<off_t>(offset));
         if (std::cmp_not_equal(got, count)) throw Unreadable{error_text(got < 0 ? errno : EIO)};
@@ -97,7 +97,7 @@ private:
             std::string text = bytes(offset, std::min(most, left_of(size_, offset)));
             if (const auto end = text.find('\0'); end != std::string::npos) return text.erase(end);
         }
-        throw BadInput{"a name in it has no end"};
+        throw BadInput{"damaged: a name has no end"};
     }
 
     [[nodiscard]] std::uint64_t offset_of(std::uint64_t address) const {
@@ -106,7 +106,7 @@ private:
                 return load.offset + (address - load.address);
             }
         }
-        throw BadInput{"a table lies outside its segments"};
+        throw BadInput{"damaged: a table lies outside its segments"};
     }
 
     [[nodiscard]] std::optional<std::uint64_t> tag(std::uint64_t wanted) const {
@@ -120,7 +120,7 @@ private:
         const bool wide = binary_.architecture.wide;
         const std::string header = bytes(0, wide ? sizeof(Elf64_Ehdr) : sizeof(Elf32_Ehdr));
         const std::size_t each = wide ? sizeof(Elf64_Phdr) : sizeof(Elf32_Phdr);
-        if (number(header, 30 + 3 * word_, 2) != each) throw BadInput{"its ELF header is invalid"};
+        if (number(header, 30 + 3 * word_, 2) != each) throw BadInput{"not valid ELF"};
         const std::string table =
             bytes(number(header, 24 + word_, word_), number(header, 32 + 3 * word_, 2) * each);
         for (std::size_t at = 0; at < table.size(); at += each) {
@@ -138,7 +138,7 @@ private:
                 read_tags(bytes(segment.offset, std::min(segment.size, MiB)));
             }
         }
-        if (loads_.empty()) throw BadInput{"it has nothing to load"};
+        if (loads_.empty()) throw BadInput{"damaged: it has nothing to load"};
     }
 
     void read_tags(std::string_view table) {

@@ -36,7 +36,8 @@ struct VersionNeed {
 
 struct Binary {
     FileKind kind = FileKind::absent;
-    std::string trouble;  ///< In words, unless it is a script or sound ELF.
+    std::string
+        trouble;  ///< What it is instead of a script or sound ELF, or why it cannot be read.
     /// ELF: the loader's path, if it has one. A script: its first line after "#!", with any CR.
     std::string interpreter;
     Architecture architecture;

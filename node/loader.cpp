@@ -201,6 +201,10 @@ constexpr Probe trace_probe{trace_probe_name, Probe::Runs::isolated, trace_in_pr
 constexpr Probe find_libraries_probe{find_libraries_probe_name, Probe::Runs::isolated,
                                      find_libraries_in_probe};
 
+/// The system's own folders are not worth a process: nothing runs if they hang.
+constexpr Probe system_libraries_probe{find_libraries_probe_name, Probe::Runs::here,
+                                       find_libraries_in_probe};
+
 std::vector<FoundLibrary> libraries_from(const Json& list) {
     std::vector<FoundLibrary> libraries;
     for (const Json& json : list.items()) {
@@ -279,8 +283,9 @@ std::vector<FoundLibrary> find_libraries(const Node& node, const Strings& names,
                                          const std::string& symbol) {
     Strings args{library_path, symbol};
     args.insert(args.end(), names.begin(), names.end());
-    return libraries_from(
-        node.probe(find_libraries_probe, args).require("looking for " + join(names, ", ")));
+    const bool system_only = library_path.empty() && !contains(join(names, ""), "/");
+    const Probe& probe = system_only ? system_libraries_probe : find_libraries_probe;
+    return libraries_from(node.probe(probe, args).require("looking for " + join(names, ", ")));
 }
 
 }  // namespace cluster_check

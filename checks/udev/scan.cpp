@@ -162,7 +162,7 @@ beyond double, ('contention_ms') reach half of what a strict queue would cost, a
     .cures = R"(
 Give the one program an empty libudev through a wrapper script; the finding has the command. Check
 that it still gets its licence. Never put an empty libudev on the LD_LIBRARY_PATH of a shell or a
-module: every program that links it, mpirun among them, then exits with status 127.)",
+module: every program that calls it, mpirun among them, then exits with status 127.)",
 };
 
 }  // namespace

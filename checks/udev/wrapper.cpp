@@ -15,7 +15,7 @@ Remedy wrap(const std::string& program) {
     return {Who::user,
             fmt::format("If the time goes to a device scan, call it through a wrapper, {}, that "
                         "gives it alone an empty libudev. Never export that path: mpirun and all "
-                        "else that links libudev would stop.",
+                        "else that uses libudev would stop.",
                         wrapper),
             fmt::format("mkdir -p ~/.local/bin ~/.local/lib/no-udev && "
                         "cc -shared -x c /dev/null -o ~/.local/lib/no-udev/libudev.so.1 && "

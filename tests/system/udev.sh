@@ -49,3 +49,29 @@ test_a_command_that_hangs_or_is_missing_is_an_error() {
     expect_verdict udev.scan "error unreadable"
     expect_out "could not be started"
 }
+
+test_an_empty_libudev_that_really_stops_mpirun() {
+    need_root
+    need_programs cc mpirun.openmpi
+    check udev.shadow
+    expect_verdict udev.shadow pass
+    mkdir copy shim
+    cp "$(json '.results[0].facts.library')" copy/libudev.so.1
+    LD_LIBRARY_PATH=$work/copy check udev.shadow
+    expect_verdict udev.shadow pass
+
+    cc -shared -x c /dev/null -o shim/libudev.so.1
+    export LD_LIBRARY_PATH=/nowhere:$work/shim:$work/copy
+    check udev.shadow --mpirun mpirun.openmpi
+    expect_verdict udev.shadow "fail empty(libudev.so.1)"
+    local cure
+    cure=$(json '.results[0].findings[0].remedies[0].command')
+    run mpirun.openmpi --allow-run-as-root -n 1 true
+    expect_status 127
+    eval "$cure"
+    mpirun.openmpi --allow-run-as-root -n 1 true
+
+    : >libudev.so.0
+    LD_LIBRARY_PATH=/nowhere: check udev.shadow
+    expect_verdict udev.shadow "warn empty(libudev.so.0)"
+}
