@@ -245,6 +245,20 @@ private:
     bool in_comment_ = false;
 };
 
+void note_line_ends(std::string_view bytes, HostFile& file) {
+    if (file.first(Form::utf16) || !contains(bytes, "\r")) return;
+    for (std::uint64_t number = 1; !bytes.empty(); ++number) {
+        const std::string_view line = cut(bytes, '\n').first;
+        const auto at = line.find('\r');
+        const bool bare = at != line.npos && line.find_first_not_of('\r', at) != line.npos;
+        if (bare || (at != line.npos && !contains(line, "#"))) {
+            return file.quirks.push_back(
+                {bare ? Form::bare_carriage_return : Form::carriage_return, number});
+        }
+        bytes = cut(bytes, '\n').second;
+    }
+}
+
 }  // namespace
 
 bool same_host(std::string_view one, std::string_view other) {
@@ -280,10 +294,7 @@ HostFile parse_host_file(std::string_view bytes, std::string_view path) {
     } else if (bytes.starts_with("\xef\xbb\xbf")) {
         parser.note(Form::byte_order_mark);
     }
-    if (const auto at = bytes.find('\r'); at != std::string_view::npos) {
-        const std::uint64_t line = 1 + std::count(bytes.begin(), bytes.begin() + at, '\n');
-        parser.file.quirks.push_back({Form::carriage_return, line});
-    }
+    note_line_ends(bytes, parser.file);
     const std::string text = at_place(path, [&] { return plain_text(bytes); });
     std::uint64_t number = 0;
     try {

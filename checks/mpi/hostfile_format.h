@@ -21,7 +21,8 @@ struct Host {
 enum class Form {
     utf16,
     byte_order_mark,
-    carriage_return,
+    carriage_return,  ///< Before a line feed, and outside a comment.
+    bare_carriage_return,
     title,            ///< Or a row of column headings.
     decoration,       ///< Quotes, empty cells and no-break spaces, as from a spreadsheet.
     c_comment,        ///< // or /* */

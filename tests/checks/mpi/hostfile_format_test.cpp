@@ -42,7 +42,7 @@ TEST_CASE("host file: every dialect gives the same hosts") {
 TEST_CASE("host file: however it was saved, it reads the same and the form is noted") {
     const std::pair<std::string, Form> cases[] = {
         {"cn1:2\r\n\r\ncn2:2\r\n", Form::carriage_return},
-        {"cn1:2\rcn2:2\r", Form::carriage_return},
+        {"cn1:2\rcn2:2\r", Form::bare_carriage_return},
         {"\xef\xbb\xbf# hosts\ncn1:2\ncn2:2", Form::byte_order_mark},
         {"CN1 SLOTS=2\n\tCn2  Slots=2 \n", Form::other_option},
         {"Hosts for run 12\n\ncn1:2\ncn2:2\n", Form::title},
