@@ -111,6 +111,32 @@ struct Pin {
     Json parameters;
 };
 
+/// How a fact or a metric is compared between nodes. Peers are the nodes of one kind.
+enum class Compare {
+    // For facts.
+    majority,    ///< With what more than half of the peers have.
+    agreed,      ///< With the commonest value among the peers, however few have it.
+    everywhere,  ///< Likewise, but among all nodes, whatever their kind.
+    model,       ///< As `majority`, and it tells kinds apart: it names hardware.
+    capacity,    ///< Likewise, but it counts hardware, of which a broken node has less.
+    never,       ///< It differs between equal nodes, or a finding says the same.
+    // For metrics.
+    low,     ///< Far below the peers' median is odd.
+    high,    ///< Far above it is odd.
+    either,  ///< Both are.
+    clock,   ///< The node's time, in seconds since 1970.
+};
+
+/// How far a fact or a metric may differ, between nodes or between runs: by `share` of the usual
+/// value or by `amount`, whichever is more. A fact without a tolerance must equal the majority's,
+/// and a metric without one is not compared.
+struct Tolerance {
+    std::string_view name;  ///< A glob. The first that matches counts.
+    Compare compare;
+    double share = 0;
+    double amount = 0;
+};
+
 /// A check is constant data and one function.
 struct Check {
     std::string_view id;
@@ -133,6 +159,7 @@ struct Check {
     bool brief = false;  ///< Active, but so quick and harmless that `preflight` runs it unasked.
     bool waits = false;  ///< It runs a site's program, so other checks should not queue behind it.
     std::string_view program;  ///< A plugin's executable.
+    std::span<const Tolerance> tolerances;
 };
 
 // For `Check::preflight`.

@@ -14,6 +14,9 @@ constexpr Code unsynchronised{"unsynchronised", "nothing keeps the clock right"}
 constexpr Code imprecise{"imprecise", "the clock may be too far off"};
 constexpr Code codes[] = {unsynchronised, imprecise};
 
+constexpr Tolerance tolerances[] = {{"synchronised", Compare::never},
+                                    {"unix_time", Compare::clock, 0, 2}};
+
 /// The kernel's bound on the error starts here, and returns here when no daemon lowers it.
 constexpr Duration never_set = 16s;
 
@@ -110,6 +113,7 @@ extern constexpr Check check{
     .params = params,
     .codes = codes,
     .run = run,
+    .tolerances = tolerances,
 };
 
 }  // namespace cluster_check::clock_sync

@@ -24,6 +24,8 @@ constexpr Code no_cpufreq{"no-cpufreq", "the kernel does not control the CPU clo
 constexpr Code throttled{"throttled", "CPUs slow down because they are too hot"};
 constexpr Code codes[] = {wrong_governor, capped, wrong_turbo, no_cpufreq, throttled};
 
+constexpr Tolerance tolerances[] = {{"max_mhz", Compare::majority, 0.03}};
+
 using Cpus = std::vector<std::uint64_t>;
 
 std::string subject_of(const Cpus& cpus) { return "cpu" + format_number_list(cpus); }
@@ -253,6 +255,7 @@ extern constexpr Check check{
     .params = params,
     .codes = codes,
     .run = run,
+    .tolerances = tolerances,
 };
 
 }  // namespace cluster_check::cpu_frequency

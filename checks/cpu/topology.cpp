@@ -15,6 +15,9 @@ constexpr Code wrong_count{"wrong-count", "the processors are not the expected o
 constexpr Code cpus_offline{"cpus-offline", "installed CPUs are offline"};
 constexpr Code codes[] = {wrong_count, cpus_offline};
 
+constexpr Tolerance tolerances[] = {{packages.name, Compare::capacity},
+                                    {cores.name, Compare::capacity}};
+
 using Cpus = std::vector<std::uint64_t>;
 
 struct Level {
@@ -158,6 +161,7 @@ extern constexpr Check check{
     .codes = codes,
     .run = run,
     .baseline = baseline,
+    .tolerances = tolerances,
 };
 
 }  // namespace cluster_check::cpu_topology

@@ -22,6 +22,8 @@ constexpr Code missing{"port-missing", "an expected RDMA port is not there"};
 constexpr Code no_device{"no-rdma-device", "an adapter has no RDMA device"};
 constexpr Code codes[] = {port_down, no_manager, slow, none_active, too_few, missing, no_device};
 
+constexpr Tolerance tolerances[] = {{"active_ports", Compare::capacity}};
+
 using Ports = std::vector<RdmaPort>;
 
 bool is_omni_path(const RdmaPort& port) { return port.device.starts_with("hfi"); }
@@ -293,6 +295,7 @@ extern constexpr Check check{
     .run = run,
     .preflight = for_mpi_jobs,
     .baseline = baseline,
+    .tolerances = tolerances,
 };
 
 }  // namespace cluster_check::fabric_ports

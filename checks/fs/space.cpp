@@ -31,6 +31,8 @@ constexpr Code wrong_size{"wrong-size", "the file system is not of the expected 
 constexpr Code small_shm{"small-shm", "shared memory is too small for MPI and NCCL"};
 constexpr Code codes[] = {low_space, low_inodes, wrong_size, small_shm, path_missing, path_silent};
 
+constexpr Tolerance tolerances[] = {{"*.size_gib", Compare::majority, 0.05, 1}};
+
 constexpr std::uint64_t least_shm = 256 * MiB;
 
 Reply measure(const ProbeCall& call) {
@@ -272,6 +274,7 @@ extern constexpr Check check{
     .run = run,
     .validate = validate,
     .preflight = for_any_job,
+    .tolerances = tolerances,
 };
 
 }  // namespace cluster_check::fs_space

@@ -12,6 +12,8 @@ constexpr Code codes[] = {wrong_count, lost,       no_driver,    no_library,    
                           unexpected,  ecc_errors, remap_failed, remap_pending, needs_reset, slowed,
                           too_hot,     slow_link,  nvlink_down,  no_fabric,     leftovers};
 
+constexpr Tolerance tolerances[] = {{"count", Compare::capacity}, {"model", Compare::model}};
+
 constexpr Duration wedged_after = 3min;
 
 Reply ask(const Context& context) {
@@ -234,6 +236,7 @@ extern constexpr Check check{
     .run = run,
     .baseline = baseline,
     .timeout = 20s,  // Without persistence mode, each GPU takes a second or two to wake.
+    .tolerances = tolerances,
 };
 
 }  // namespace cluster_check::gpu_health

@@ -17,6 +17,9 @@ constexpr Code soft_huge{"soft-huge", "a huge open-file limit slows programs dow
 constexpr Code table_full{"table-full", "the system's table of open files is nearly full"};
 constexpr Code codes[] = {soft_too_low, hard_too_low, soft_huge, table_full};
 
+constexpr Tolerance tolerances[] = {{"soft", Compare::agreed, 0.01},
+                                    {"hard", Compare::agreed, 0.01}};
+
 struct Demand {
     std::uint64_t count;
     std::string expected;
@@ -154,6 +157,7 @@ extern constexpr Check check{
     .codes = codes,
     .run = run,
     .preflight = for_any_job,
+    .tolerances = tolerances,
 };
 
 }  // namespace cluster_check::limits_files

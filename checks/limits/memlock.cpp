@@ -13,6 +13,8 @@ constexpr Code soft_too_low{"soft-too-low", "too little locked memory"};
 constexpr Code hard_too_low{"hard-too-low", "too little locked memory, even at the hard limit"};
 constexpr Code codes[] = {soft_too_low, hard_too_low};
 
+constexpr Tolerance tolerances[] = {{"*", Compare::agreed, 0.02}};
+
 /// Below the first, MPI_Init cannot make its queues. Up to the second, it depends on the job.
 constexpr std::uint64_t enough_to_start = 8 * MiB;
 constexpr std::uint64_t enough_for_most = GiB;
@@ -85,6 +87,7 @@ extern constexpr Check check{
     .codes = codes,
     .run = run,
     .preflight = for_mpi_jobs,
+    .tolerances = tolerances,
 };
 
 }  // namespace cluster_check::limits_memlock

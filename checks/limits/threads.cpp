@@ -14,6 +14,8 @@ constexpr Code tight{"little-headroom", "there is little room for threads"};
 constexpr Code huge_stack{"stack-huge", "every thread reserves a huge stack"};
 constexpr Code codes[] = {too_few, tight, huge_stack};
 
+constexpr Tolerance tolerances[] = {{"*", Compare::agreed, 0.02}};
+
 constexpr std::uint64_t large_stack = 256 * MiB;
 /// What glibc reserves for each thread that calls malloc.
 constexpr std::uint64_t arena_bytes = 64 * MiB;
@@ -189,6 +191,7 @@ extern constexpr Check check{
     .codes = codes,
     .run = run,
     .preflight = for_any_job,
+    .tolerances = tolerances,
 };
 
 }  // namespace cluster_check::limits_threads

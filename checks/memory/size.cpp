@@ -27,6 +27,9 @@ constexpr Code little_free{"little-free", "little memory is free"};
 constexpr Code imbalance{"numa-imbalance", "a NUMA node has less memory than its siblings"};
 constexpr Code codes[] = {too_little, too_much, little_free, imbalance};
 
+constexpr Tolerance tolerances[] = {{"total_kib", Compare::capacity, 0.01},
+                                    {"swap_kib", Compare::majority, 0.05}};
+
 /// The kernel and the firmware take up to this from one NUMA node. A DIMM is bigger.
 constexpr std::uint64_t reserved_on_one_node = 3 * GiB;
 
@@ -230,6 +233,7 @@ extern constexpr Check check{
     .run = run,
     .validate = validate,
     .baseline = baseline,
+    .tolerances = tolerances,
 };
 
 }  // namespace cluster_check::memory_size

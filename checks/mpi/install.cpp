@@ -17,6 +17,8 @@ constexpr Code two_libraries{"two-libraries", "the program loads two different M
 constexpr Code codes[] = {wrapper_differs, library_differs, version_differs, library_missing,
                           two_libraries};
 
+constexpr Tolerance tolerances[] = {{"*", Compare::everywhere}};
+
 std::string described(const Part& part) {
     const std::string target = part.real == part.path ? "" : fmt::format(" ({})", part.real);
     return fmt::format("{} is {}'s{}", part.path, name_of(part.family), target);
@@ -215,6 +217,7 @@ extern constexpr Check check{
     .codes = codes,
     .run = run,
     .preflight = for_mpi_jobs,
+    .tolerances = tolerances,
 };
 
 }  // namespace cluster_check::mpi_install

@@ -40,6 +40,12 @@ constexpr Code differs{"differs", "a version or setting is not the expected one"
 constexpr Code missing{"missing", "something that is expected is not there"};
 constexpr Code codes[] = {differs, missing};
 
+constexpr Tolerance tolerances[] = {
+    {"product", Compare::model},
+    {"vendor", Compare::model},
+    {"cpu_model", Compare::model},
+};
+
 /// Returns false if a captured tree does not hold the answer.
 bool judge(const Context& context, const Expectation& wanted,
            const std::vector<InventoryItem>& items, Verdict& verdict) {
@@ -153,6 +159,7 @@ extern constexpr Check check{
     .codes = codes,
     .run = run,
     .baseline = baseline,
+    .tolerances = tolerances,
 };
 
 }  // namespace cluster_check::node_inventory

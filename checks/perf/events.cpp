@@ -30,6 +30,8 @@ constexpr Code not_owner{"not-owner", "the process to attach to is not yours"};
 constexpr Code codes[] = {paranoid, seccomp,       denied,     unsupported,
                           no_pmu,   no_descriptor, no_process, not_owner};
 
+constexpr Tolerance tolerances[] = {{"*.why", Compare::never}};
+
 /// Somebody's need of one use, and what it comes to if that is refused.
 struct Demand {
     Use use;
@@ -261,6 +263,7 @@ extern constexpr Check check{
     .codes = codes,
     .run = run,
     .preflight = for_profiled_jobs,
+    .tolerances = tolerances,
 };
 
 }  // namespace cluster_check::perf_events

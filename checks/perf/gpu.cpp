@@ -12,6 +12,8 @@ constexpr Code held_by_dcgm{"held-by-dcgm", "DCGM may hold the GPU counters"};
 constexpr Code no_driver{"no-driver", "there is no NVIDIA driver to profile with"};
 constexpr Code codes[] = {admin_only, held_by_dcgm, no_driver};
 
+constexpr Tolerance tolerances[] = {{"*.why", Compare::never}};
+
 constexpr const char* params_path = "/proc/driver/nvidia/params";
 
 Reply find_dcgm(const ProbeCall& call) {
@@ -126,6 +128,7 @@ extern constexpr Check check{
     .codes = codes,
     .run = run,
     .preflight = for_nsight,
+    .tolerances = tolerances,
 };
 
 }  // namespace cluster_check::perf_gpu

@@ -10,6 +10,8 @@ constexpr Code restricted{"restricted", "Yama bars debuggers and MPI's single-co
 constexpr Code tracing_barred{"tracing-barred", "Yama bars this profiler from tracing"};
 constexpr Code codes[] = {restricted, tracing_barred};
 
+constexpr Tolerance tolerances[] = {{"*.why", Compare::never}};
+
 constexpr const char* scope_path = "/proc/sys/kernel/yama/ptrace_scope";
 constexpr std::string_view meanings[] = {
     "any process of the same user",
@@ -108,6 +110,7 @@ extern constexpr Check check{
     .codes = codes,
     .run = run,
     .preflight = wanted,
+    .tolerances = tolerances,
 };
 
 }  // namespace cluster_check::perf_ptrace

@@ -9,6 +9,9 @@ constexpr ParamInfo params[] = {maximum};
 constexpr Code too_many{"too-many-devices", "so many devices that a scan of them takes seconds"};
 constexpr Code codes[] = {too_many};
 
+constexpr Tolerance tolerances[] = {{"largest_subsystem", Compare::never},
+                                    {"devices", Compare::high, 1, 1000}};
+
 /// The files that classes keep among their devices. Asking each name what it is would cost a
 /// system call for every device.
 constexpr std::string_view attributes[] = {"abi_version", "bonding_masters", "export",   "hot_add",
@@ -118,6 +121,7 @@ extern constexpr Check check{
     .params = params,
     .codes = codes,
     .run = run,
+    .tolerances = tolerances,
 };
 
 }  // namespace cluster_check::udev_devices

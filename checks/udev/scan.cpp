@@ -20,6 +20,9 @@ constexpr Code slow{"slow", "a device scan or licensed program is slow to start"
 constexpr Code serialised{"serialised", "copies that start together wait for one another"};
 constexpr Code codes[] = {slow, serialised};
 
+constexpr Tolerance tolerances[] = {{"serialised", Compare::never},
+                                    {"scan_ms", Compare::high, 2, 500}};
+
 /// A smaller delay is within the noise of sampling, and would not slow a build.
 constexpr Duration noticeable = 100ms;
 
@@ -178,6 +181,7 @@ extern constexpr Check check{
     .run = run,
     .validate = validate,
     .timeout = 2min,
+    .tolerances = tolerances,
 };
 
 }  // namespace cluster_check::udev_scan
