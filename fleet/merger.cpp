@@ -16,6 +16,10 @@ namespace {
 
 bool any_metric(std::string_view, std::string_view) { return true; }
 
+double unix_seconds(std::chrono::system_clock::time_point time) {
+    return to_seconds(std::chrono::duration_cast<Duration>(time.time_since_epoch()));
+}
+
 void list_nodes(Fleet& fleet) {
     Strings asked;
     Strings healthy;
@@ -149,9 +153,14 @@ Fleet Merger::finish(std::string_view silence) && {
     return fleet;
 }
 
-std::string line_to_save(const std::string& node, std::string_view line) {
+std::string line_to_save(const std::string& node, std::string_view line,
+                         std::optional<Timing> timing) {
     Json json = Json::parse(line);
     json.set("host", node);
+    if (timing) {
+        json.set("collected", Json::object({{"asked", unix_seconds(timing->asked)},
+                                            {"received", unix_seconds(timing->received)}}));
+    }
     return json.dump();
 }
 

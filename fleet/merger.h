@@ -66,7 +66,9 @@ private:
 };
 
 /// A line that `Merger::answer` took, as it should be saved: under the launcher's name for the
-/// node, so that `report` and `diff` call it the same. It has no line end.
-std::string line_to_save(const std::string& node, std::string_view line);
+/// node, so that `report` and `diff` call it the same, and with its timing, so that `report` sees
+/// the same skew. It has no line end.
+std::string line_to_save(const std::string& node, std::string_view line,
+                         std::optional<Timing> timing = {});
 
 }  // namespace cluster_check::fleet
