@@ -57,6 +57,9 @@ target_link_libraries(cluster-check PRIVATE cluster_check)
 target_link_options(cluster-check PRIVATE -static-libstdc++ -static-libgcc
     LINKER:--gc-sections LINKER:--as-needed)
 
+include(cmake/manual.cmake)
+include(cmake/install.cmake)
+
 if(CLUSTER_CHECK_TESTS)
     enable_testing()
     add_subdirectory(tests)

@@ -7,19 +7,6 @@ namespace {
 
 constexpr std::size_t manual_width = 80;
 
-/// Each paragraph on one line, to be wrapped anew. Blank and indented lines stay as they are.
-std::string unwrapped(std::string_view body) {
-    std::string out;
-    bool in_paragraph = false;
-    for (const auto line : lines(trim(body))) {
-        const bool prose = !line.empty() && !line.starts_with(' ');
-        if (!out.empty()) out += prose && in_paragraph ? ' ' : '\n';
-        out += line;
-        in_paragraph = prose;
-    }
-    return out;
-}
-
 std::string manual_section(std::string_view title, std::string_view body) {
     const std::string text = unwrapped(body);
     std::string out = fmt::format("\n{}\n", title);
@@ -28,13 +15,6 @@ std::string manual_section(std::string_view title, std::string_view body) {
                                      : hanging("    ", 4, line, manual_width);
     }
     return out;
-}
-
-std::string kind_of(const ParamInfo& param) {
-    const bool listed = param.takes_list && param.kind != Argv::name;
-    return fmt::format("{}{}{}{}{}", param.kind, listed ? ", or a list" : "",
-                       param.fallback.empty() ? "" : "; default ", param.fallback,
-                       param.role == ParamInfo::target ? "; a target" : "");
 }
 
 std::string_view scope_in_words(Scope scope) {
@@ -55,11 +35,32 @@ std::string_view profile_of(const Check& check) {
     return check.cost == Cost::prolog ? "prolog" : check.cost == Cost::passive ? "default" : "full";
 }
 
+std::string unwrapped(std::string_view body) {
+    std::string out;
+    bool in_paragraph = false;
+    for (const auto line : lines(trim(body))) {
+        const bool prose = !line.empty() && !line.starts_with(' ');
+        if (!out.empty()) out += prose && in_paragraph ? ' ' : '\n';
+        out += line;
+        in_paragraph = prose;
+    }
+    return out;
+}
+
+std::string kind_of(const ParamInfo& param) {
+    const bool listed = param.takes_list && param.kind != Argv::name;
+    return fmt::format("{}{}{}{}{}", param.kind, listed ? ", or a list" : "",
+                       param.fallback.empty() ? "" : "; default ", param.fallback,
+                       param.role == ParamInfo::target ? "; a target" : "");
+}
+
+std::string when_it_runs(const Check& check) {
+    return fmt::format("{} {}", scope_in_words(check.scope), cost_in_words(check.cost));
+}
+
 std::string manual_text(const Check& check) {
     std::string out = printable(fmt::format("{}: {}", check.id, check.summary)) + "\n\n";
-    out += hanging("    ", 4,
-                   fmt::format("{} {}", scope_in_words(check.scope), cost_in_words(check.cost)),
-                   manual_width);
+    out += hanging("    ", 4, when_it_runs(check), manual_width);
     out += manual_section("SYMPTOMS", check.manual.symptoms);
     out += manual_section("CAUSE", check.manual.cause);
     out += manual_section("WHAT IS READ", check.manual.reads);
