@@ -56,6 +56,12 @@ add_executable(cluster-check cli/main.cpp)
 target_link_libraries(cluster-check PRIVATE cluster_check)
 target_link_options(cluster-check PRIVATE -static-libstdc++ -static-libgcc
     LINKER:--gc-sections LINKER:--as-needed)
+# conda's compilers always add their own library folder to the program's search path. The checks
+# must load the node's libraries, and root must load none from a user's folder.
+if(CMAKE_CXX_COMPILER MATCHES "-conda-[^/]*$")
+    add_custom_command(TARGET cluster-check POST_BUILD VERBATIM COMMAND "${CMAKE_COMMAND}"
+        "-Dprogram=$<TARGET_FILE:cluster-check>" -P "${PROJECT_SOURCE_DIR}/cmake/remove_rpath.cmake")
+endif()
 
 include(cmake/manual.cmake)
 include(cmake/install.cmake)

@@ -38,6 +38,8 @@ constexpr Option options[] = {
      [](Options& o, Value v) { o.request.selection.with.push_back(v); }},
     {what, 0, "skip", "CHECK", "Leave out; repeatable",
      [](Options& o, Value v) { o.request.selection.skip.push_back(v); }},
+    {what, 0, "scope", "WHICH", "Only the checks that judge the node, or only those that judge the calling process",
+     [](Options& o, Value v) { o.request.selection.scope = parse_scope(v); }},
     {what, 0, "config", "FILE",
      "Instead of $CLUSTER_CHECK_CONFIG, or else /etc/cluster-check and ~/.config/cluster-check",
      [](Options& o, Value v) { o.request.site.config = v; }},

@@ -130,6 +130,8 @@ CheckSet selected(const Catalog& catalog, const Config& config, const Selection&
          at_place("--skip", [&] { return named_by(catalog, selection.skip); })) {
         chosen.erase(check);
     }
+    if (selection.scope)
+        std::erase_if(chosen, [&](const Check* check) { return check->scope != selection.scope; });
     return chosen;
 }
 

@@ -35,6 +35,8 @@ test_an_installation_works() {
     command=$(sed -n 's/^ExecStart=//p' "$units/cluster-check-prometheus.service")
     TEXTFILE_DIR=$work run bash -c "${command%%--format*} --format json"
     expect_json '[.results[].scope] | unique == ["node"]'
+    check --scope process
+    expect_json '[.results[].scope] | unique == ["process"]'
 }
 
 test_the_example_config_is_valid_on_every_kind_of_node() {
