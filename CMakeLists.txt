@@ -48,6 +48,11 @@ endif()
 
 add_library(cluster_check STATIC)
 add_folders(cluster_check core sys node checks runner reports preflight nhc fleet hooks cli)
+embed_text(cluster_check reports/page_files.h page_markup reports/page/page.html)
+embed_text(cluster_check reports/page_files.h page_style reports/page/page.css)
+embed_text(cluster_check reports/page_files.h page_script reports/page/parts.js
+    reports/page/model.js reports/page/node.js reports/page/map.js reports/page/plot.js
+    reports/page/fleet.js reports/page/main.js)
 target_link_libraries(cluster_check PUBLIC settings)
 
 # libc stays dynamic, because a static program crashes inside MPI. The C++ runtime is linked in:

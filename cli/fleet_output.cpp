@@ -3,7 +3,9 @@
 namespace cluster_check {
 
 int emit_fleet(const Options& options, const Fleet& fleet) {
-    const int status = exit_status_of(fleet, options.strict);
+    const int status = options.format->exit_status != nullptr
+                           ? options.format->exit_status(fleet.status())
+                           : exit_status_of(fleet, options.strict);
     const std::string& which = options.fleet.print;
     if (which.empty()) {
         return emit(options, options.format->render_fleet(fleet, style_for(options)), status);

@@ -39,14 +39,37 @@ void refuse_foreign_options(const Options& options, std::string_view command) {
     }
 }
 
+/// Told without the parser, which may stop before it gets there.
+bool run_by_nagios(const Strings& arguments) {
+    std::string format;
+    for (std::size_t i = 0; i < arguments.size() && arguments[i] != "--"; ++i) {
+        if (arguments[i].starts_with("--format=")) format = cut(arguments[i], '=').second;
+        if (i > 0 && arguments[i - 1] == "--format") format = arguments[i];
+    }
+    return lowercase(format) == "nagios";
+}
+
+/// Nagios reads only stdout, and would take our status 2 for a critical node.
+int give_up(const Strings& arguments, std::string_view why, int status) {
+    if (run_by_nagios(arguments)) {
+        return emit({}, render_nagios_refusal(why), nagios_exit_status(Status::error));
+    }
+    complain(why);
+    return status;
+}
+
 int dispatch(const Strings& arguments) {
     if (!arguments.empty() && arguments[0] == mpi::rank_option) {
         return mpi::run_as_rank(std::span{arguments}.subspan(1));
     }
     Options options = parse_options(arguments);
     const std::string first = options.operands.empty() ? "" : options.operands[0];
-    if (options.help || first == "help") return emit({}, help_text());
-    if (options.version) return emit({}, fmt::format("cluster-check {}\n", program_version()));
+    // To a monitor, a run that checked nothing is no pass.
+    const auto own_status = options.format->exit_status;
+    const int idle = own_status != nullptr ? own_status(Status::error) : exit_ok;
+    if (options.help || first == "help") return emit({}, help_text(), idle);
+    if (options.version)
+        return emit({}, fmt::format("cluster-check {}\n", program_version()), idle);
 
     for (const Subcommand& command : subcommands().subspan(1)) {
         if (command.name != first) continue;
@@ -65,13 +88,12 @@ int dispatch(const Strings& arguments) {
 int main(int argc, char** argv) {
     using namespace cluster_check;
     occupy_closed_streams();
+    const Strings arguments{argv + std::min(argc, 1), argv + argc};
     try {
-        return dispatch({argv + std::min(argc, 1), argv + argc});
+        return dispatch(arguments);
     } catch (const BadInput& error) {
-        complain(error.what());
-        return exit_usage;
+        return give_up(arguments, error.what(), exit_usage);
     } catch (const std::exception& error) {
-        complain(fmt::format("cannot go on: {}", error.what()));
-        return exit_untold;
+        return give_up(arguments, fmt::format("cannot go on: {}", error.what()), exit_untold);
     }
 }

@@ -104,7 +104,7 @@ constexpr Option options[] = {
     {where, 0, "host", "NAME", "The name for the report, and for 'hosts' in the config",
      [](Options& o, Value v) { o.request.site.host = v; }},
 
-    {output, 0, "format", "NAME", "text or json",
+    {output, 0, "format", "NAME", "text, json, junit, nagios, prometheus or html",
      [](Options& o, Value v) { o.format = &find_format(v); }},
     {output, 'o', "output", "FILE", "Written whole or not at all",
      [](Options& o, Value v) { o.output = v; }},

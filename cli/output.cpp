@@ -21,8 +21,10 @@ int emit(const Options& options, std::string_view text, int status) {
 }
 
 int emit_report(const Options& options, const Report& report) {
-    return emit(options, options.format->render(report, style_for(options)),
-                exit_status_of(report, options.strict));
+    const Format& format = *options.format;
+    return emit(options, format.render(report, style_for(options)),
+                format.exit_status != nullptr ? format.exit_status(report.status())
+                                              : exit_status_of(report, options.strict));
 }
 
 Style style_for(const Options& options) {
@@ -32,7 +34,8 @@ Style style_for(const Options& options) {
     };
     const auto fd = options.output.empty() ? STDOUT_FILENO : sys::descriptor_named(options.output);
     const bool terminal = fd && ::isatty(*fd) == 1 && variable("TERM") != "dumb";
-    return {options.detail, options.color.value_or(terminal && variable("NO_COLOR").empty())};
+    return {options.detail, options.color.value_or(terminal && variable("NO_COLOR").empty()),
+            options.strict};
 }
 
 int exit_status_of(const Report& report, bool strict) {

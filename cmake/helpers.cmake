@@ -27,3 +27,21 @@ function(add_folders target)
         endif()
     endforeach()
 endfunction()
+
+# embed_text(TARGET HEADER NAME FILE...): defines the std::string_view NAME, which HEADER declares,
+# as the text of the files, one after the other.
+function(embed_text target header name)
+    set(text "")
+    foreach(file IN LISTS ARGN)
+        file(READ "${file}" part)
+        string(APPEND text "${part}")
+    endforeach()
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+    set(source "${CMAKE_CURRENT_BINARY_DIR}/embedded/${name}.cpp")
+    file(CONFIGURE OUTPUT "${source}" @ONLY CONTENT [[
+#include "@header@"
+using namespace std::string_view_literals;
+const std::string_view cluster_check::@name@ = R"embedded(@text@)embedded"sv;
+]])
+    target_sources(${target} PRIVATE "${source}")
+endfunction()

@@ -8,6 +8,10 @@ const Format& find_format(std::string_view name) {
     static constexpr Format formats[] = {
         {"text", render_text, render_fleet_text},
         {"json", render_json, render_fleet_json},
+        {"junit", render_junit, render_fleet_junit},
+        {"nagios", render_nagios, render_fleet_nagios, false, nagios_exit_status},
+        {"prometheus", render_prometheus, render_fleet_prometheus},
+        {"html", render_html, render_fleet_html, true},
     };
     Strings known;
     for (const Format& format : formats) {
