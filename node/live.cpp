@@ -40,7 +40,13 @@ Answer LiveNode::read(const std::string& path) const {
 Listing LiveNode::list(const std::string& path) const {
     Listing listing;
     listing.error = sys::list_folder(path, listing.names);
-    std::sort(listing.names.begin(), listing.names.end(), natural_less);
+    // The thousands of numbers in /proc come in order, after a few words.
+    auto& names = listing.names;
+    const auto sorted = std::is_sorted_until(names.rbegin(), names.rend(), [](auto& a, auto& b) {
+                            return natural_less(b, a);
+                        }).base();
+    std::sort(names.begin(), sorted, natural_less);
+    std::inplace_merge(names.begin(), sorted, names.end(), natural_less);
     return listing;
 }
 

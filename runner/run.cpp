@@ -1,7 +1,5 @@
 #include "runner/run.h"
 
-#include <ctime>
-
 #include "checks/catalog.h"
 #include "node/live.h"
 #include "node/tape.h"
@@ -13,11 +11,14 @@ namespace cluster_check {
 namespace {
 
 std::string utc_now() {
-    const std::time_t now = std::time(nullptr);
-    std::tm parts{};
-    char text[32];
-    std::strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", ::gmtime_r(&now, &parts));
-    return text;
+    // Not gmtime, which reads the time zone's file.
+    using namespace std::chrono;
+    const auto now = floor<seconds>(system_clock::now());
+    const year_month_day date{floor<days>(now)};
+    const hh_mm_ss time{now - floor<days>(now)};
+    return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}Z", int{date.year()},
+                       unsigned{date.month()}, unsigned{date.day()}, time.hours().count(),
+                       time.minutes().count(), time.seconds().count());
 }
 
 /// What the command line does not say is as it was when the snapshot was taken.

@@ -100,9 +100,15 @@ std::vector<Done> supervise(std::span<const Instance> plan, const Work& work,
             order.push_back(i);
         }
     }
-    // The slow ones go last, so that a deadline costs as few verdicts as it can.
-    std::stable_partition(order.begin(), order.end(),
-                          [&](std::size_t i) { return plan[i].check->cost != Cost::active; });
+    // The slow ones go last, so that a deadline costs as few verdicts as it can. Those that wait
+    // for something go first, so that they wait while the rest are at work.
+    const auto placed = [&](sys::Placement placement) {
+        return
+            [&plan, placement](std::size_t i) { return placement_of(*plan[i].check) == placement; };
+    };
+    const auto others =
+        std::stable_partition(order.begin(), order.end(), placed(sys::Placement::own));
+    std::stable_partition(others, order.end(), placed(sys::Placement::shared));
     std::vector<sys::Task> tasks;
     for (const std::size_t i : order) {
         const auto in_worker = [&, i](sys::Deadline deadline) {

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstring>
+#include <tuple>
 
 #include "sys/fd.h"
 #include "sys/files.h"
@@ -28,13 +29,31 @@ pid_t fork_child() {
     return 0;
 }
 
+bool await_end(pid_t pid, Deadline deadline) {
+    const auto ended = [&] {
+        siginfo_t info{};
+        return ::waitid(P_PID, static_cast<id_t>(pid), &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+               info.si_pid != 0;
+    };
+    if (ended()) return true;
+    if (now() >= deadline) return false;
+    // Since Linux 5.3, a descriptor can announce it. The number is the same on every architecture.
+    constexpr long pidfd_open = 434;
+    if (const Fd process{static_cast<int>(::syscall(pidfd_open, pid, 0))}; process) {
+        pollfd end{process.get(), POLLIN, 0};
+        wait_for({&end, 1}, deadline);
+    }
+    for (Backoff backoff; !ended();) {
+        if (!backoff.sleep(deadline)) return false;
+    }
+    return true;
+}
+
 std::optional<int> reap(pid_t pid, Deadline deadline) {
-    Backoff backoff;
-    do {
-        int status = 0;
-        if (::waitpid(pid, &status, WNOHANG) != 0) return status;
-    } while (backoff.sleep(deadline));
-    return std::nullopt;
+    if (!await_end(pid, deadline)) return std::nullopt;
+    int status = 0;
+    ::waitpid(pid, &status, WNOHANG);
+    return status;
 }
 
 bool Backoff::sleep(Deadline deadline) {
@@ -49,9 +68,11 @@ std::optional<ProcessStat> parse_process_stat(std::string_view text) {
     const auto open = text.find('(');
     const auto close = text.rfind(')');
     if (close == std::string_view::npos || open > close) return std::nullopt;
-    const auto fields = words(text.substr(close + 1));
+    std::string_view fields[22];
+    std::string_view rest = trim(text.substr(close + 1));
+    for (auto& field : fields) std::tie(field, rest) = cut(rest, ' ');
     const auto pid = to_unsigned(trim(text.substr(0, open)));
-    if (!pid || fields.size() < 22) return std::nullopt;
+    if (!pid || fields[0].empty() || fields[21].empty()) return std::nullopt;
     // Numbered as in proc(5).
     const auto field = [&](std::size_t number) {
         return to_unsigned(fields[number - 3]).value_or(0);

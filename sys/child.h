@@ -14,6 +14,10 @@ namespace cluster_check::sys {
 /// fork, with a child that dies with its parent and starts with ordinary signal handling.
 pid_t fork_child();
 
+/// Whether the child `pid` ends by `deadline`. Leaves the zombie, so that its number is not reused
+/// and its process group can still be signalled safely.
+bool await_end(pid_t pid, Deadline deadline);
+
 /// Reaps `pid` if it ends by `deadline`, and returns its wait status.
 std::optional<int> reap(pid_t pid, Deadline deadline);
 

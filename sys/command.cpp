@@ -76,20 +76,12 @@ struct Pipes {
     ::_exit(127);
 }
 
-/// Leaves the zombie, so that its process group can still be signalled safely.
-bool has_ended(pid_t pid) {
-    siginfo_t info{};
-    return ::waitid(P_PID, static_cast<id_t>(pid), &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
-           info.si_pid != 0;
-}
-
 /// Collects output until the program itself ends: a child that it left may keep the pipes open.
 bool follow(pid_t pid, Pipes& pipes, Deadline deadline) {
-    Backoff backoff;
-    while (!has_ended(pid)) {
+    while (!await_end(pid, Deadline{})) {
         if (pipes.flooded() || now() >= deadline) return false;
         if (pipes.closed()) {
-            backoff.sleep(deadline);
+            await_end(pid, deadline);
         } else {
             pipes.read(std::min(deadline, now() + 10ms));
         }
@@ -145,10 +137,8 @@ Finished run_command(const Command& command, Deadline deadline) {
     ::kill(-pid, SIGKILL);
     int status = 0;
     rusage usage{};
-    Backoff backoff;
-    const Deadline soon = std::min(deadline, now() + 30ms);
-    while (::wait4(pid, &status, WNOHANG, &usage) == 0 && backoff.sleep(soon)) {
-    }
+    await_end(pid, std::min(deadline, now() + 30ms));
+    ::wait4(pid, &status, WNOHANG, &usage);
 
     if (pipes.flooded()) {
         finished.end = Finished::End::flooded;

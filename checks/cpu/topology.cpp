@@ -161,6 +161,7 @@ extern constexpr Check check{
     .codes = codes,
     .run = run,
     .baseline = baseline,
+    .waits = true,
     .tolerances = tolerances,
 };
 

@@ -4,6 +4,7 @@
 #include <sys/statfs.h>
 
 #include "checks/check.h"
+#include "node/paths.h"
 #include "sys/fd.h"
 
 namespace cluster_check::fs_mounts {
@@ -151,7 +152,8 @@ void run_one(const Context& context, const std::string& path, Verdict& verdict) 
     verdict.summary(fmt::format("{} mounted ({})", path, mount->type));
     judge_description(context, *mount, verdict);
     if (node.captured()) return verdict.note("a captured tree cannot show whether it answers");
-    const Reply reply = node.probe(touch_probe, {mount->path, mount->id});
+    const Strings call{mount->path, mount->id};
+    const Reply reply = probe_paths(node, touch_probe, {&call, 1}).front();
     if (!judge_reply(*mount, reply, Status::fail, Action::drain, verdict))
         verdict.unknown(path, reply.why());
 }

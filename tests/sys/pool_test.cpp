@@ -42,7 +42,7 @@ TEST_CASE("pool: workers are reused, unless a task wants its own") {
         }
         return pids.size();
     };
-    CHECK(workers(sys::Placement::shared) < 20);
+    CHECK(workers(sys::Placement::shared) < 10);
     CHECK(workers(sys::Placement::own) == 40);
 }
 
