@@ -54,6 +54,9 @@ embed_text(cluster_check reports/page_files.h page_script reports/page/parts.js
     reports/page/model.js reports/page/node.js reports/page/map.js reports/page/plot.js
     reports/page/fleet.js reports/page/main.js)
 target_link_libraries(cluster_check PUBLIC settings)
+# A speed test that does not reach the hardware's limit reveals nothing, whatever the build type.
+set_source_files_properties(checks/bench/kernels.cpp checks/bench/loads.cpp
+    PROPERTIES COMPILE_OPTIONS -O2 SKIP_UNITY_BUILD_INCLUSION ON)
 
 # libc stays dynamic, because a static program crashes inside MPI. The C++ runtime is linked in:
 # that halves the time to start, and leaves glibc as the only need.
