@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <ctime>
 
+#include "checks/mpi/pairs_rank.h"
 #include "checks/mpi/world.h"
 #include "core/input.h"
 #include "node/files.h"
@@ -186,6 +187,7 @@ constexpr RankTask rank_tasks[] = {
     {"wait", wait_task},
     {"hello", hello_task},
     {"start", start_task},
+    {"pairs", mpi_pairs::pairs_task},
 };
 
 const RankTask& find_task(std::string_view name) {

@@ -87,10 +87,18 @@ std::optional<std::uint64_t> take_rank_count(Strings& words) {
     return std::nullopt;
 }
 
-bool in_batch_job(const Node& node) {
-    const Strings names{"SLURM_JOB_ID", "PBS_NODEFILE", "PE_HOSTFILE", "LSB_JOBID"};
-    return std::any_of(names.begin(), names.end(),
-                       [&](const auto& name) { return find_variable(node, name).has_value(); });
+/// Replaces the words' own placement with `option VALUE`. With no number of ranks, the launcher
+/// then starts one on each node, wherever it learns its nodes from.
+void place_by(Strings& words, const char* option, const char* value, const Strings& others) {
+    for (auto word = words.begin() + 1; word != words.end();) {
+        const std::string_view name = cut(*word, '=').first;
+        if (name != option && std::find(others.begin(), others.end(), name) == others.end()) {
+            ++word;
+            continue;
+        }
+        word = words.erase(word, word + (name == *word && word + 1 != words.end() ? 2 : 1));
+    }
+    words.insert(words.end(), {option, value});
 }
 
 /// Open MPI refuses root, and more ranks than cores. Our ranks are harmless and brief, and the
@@ -107,6 +115,12 @@ Strings permissions(const Context& context) {
 }
 
 }  // namespace
+
+bool in_batch_job(const Node& node) {
+    const Strings names{"SLURM_JOB_ID", "PBS_NODEFILE", "PE_HOSTFILE", "LSB_JOBID"};
+    return std::any_of(names.begin(), names.end(),
+                       [&](const auto& name) { return find_variable(node, name).has_value(); });
+}
 
 const Json& Launched::line_of(std::uint64_t rank) const {
     static const Json none;
@@ -171,8 +185,19 @@ Launched Launcher::run(const Launch& launch) const {
         // The one spelling that every family takes.
         words.insert(words.end(), {"-machinefile", context_.job.hostfile});
     }
-    words.insert(words.end(), {"-n", std::to_string(launch.ranks)});
     Strings environment = permissions(context_);
+    if (!launch.one_per_node || (program_.family == Family::unknown && !is_srun())) {
+        words.insert(words.end(), {"-n", std::to_string(launch.ranks)});
+    } else if (is_srun()) {
+        place_by(words, "--ntasks-per-node", "1", {});
+        environment.insert(environment.end(), {"SLURM_NTASKS", "SLURM_NPROCS"});
+    } else if (program_.family == Family::open_mpi) {
+        place_by(words, "--map-by", "ppr:1:node", {"-map-by", "-N", "-npernode", "--npernode"});
+    } else {
+        place_by(words, "-ppn", "1", {"-perhost"});
+        // Otherwise Intel MPI ignores -ppn in a batch job.
+        environment.emplace_back("I_MPI_JOB_RESPECT_PROCESS_PLACEMENT=0");
+    }
     for (const Strings* more : {&context_.job.environment, &launch.environment}) {
         environment.insert(environment.end(), more->begin(), more->end());
     }

@@ -16,6 +16,8 @@ struct Launch {
     Strings environment;  ///< NAME=VALUE, over the job's own.
     bool spread = false;  ///< Over the job's host file, if it has one.
     std::optional<Duration> timeout;
+    /// One rank on each of the job's nodes. `ranks` is then only for a launcher of no known family.
+    bool one_per_node = false;
 };
 
 /// What came of it.
@@ -61,6 +63,9 @@ private:
 
 /// "export A=1 B=2", for a remedy.
 std::string export_command(const Strings& assignments);
+
+/// Whether a scheduler has given the caller nodes that a launcher would find by itself.
+bool in_batch_job(const Node& node);
 
 inline constexpr std::string_view launch_probe_name = "mpi.ranks";
 
