@@ -31,9 +31,12 @@ endforeach()
 
 # System tests run the real program: one ctest entry for each function test_* in system/*.sh.
 # Those named test_*_alone measure something, so no other test runs beside them. Those named
-# test_*_in_vm need an image, which is built first, where there is a network.
+# test_*_in_vm need an image and test_*_in_ibsim a simulator, which are fetched first, where there
+# is a network.
 add_test(NAME setup/vm COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/support/vm.sh" "${PROJECT_BINARY_DIR}")
 set_tests_properties(setup/vm PROPERTIES TIMEOUT 400 SKIP_RETURN_CODE 77 FIXTURES_SETUP vm)
+add_test(NAME setup/ibsim COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/support/ibsim.sh" "${PROJECT_BINARY_DIR}")
+set_tests_properties(setup/ibsim PROPERTIES TIMEOUT 400 SKIP_RETURN_CODE 77 FIXTURES_SETUP ibsim)
 file(GLOB system_files CONFIGURE_DEPENDS system/*.sh)
 foreach(file IN LISTS system_files)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
@@ -47,8 +50,8 @@ foreach(file IN LISTS system_files)
         set_tests_properties("${name}" PROPERTIES TIMEOUT 400 SKIP_RETURN_CODE 77)
         if(case MATCHES "_alone$")
             set_tests_properties("${name}" PROPERTIES RUN_SERIAL ON)
-        elseif(case MATCHES "_in_vm$")
-            set_tests_properties("${name}" PROPERTIES FIXTURES_REQUIRED vm)
+        elseif(case MATCHES "_in_(vm|ibsim)$")
+            set_tests_properties("${name}" PROPERTIES FIXTURES_REQUIRED "${CMAKE_MATCH_1}")
         endif()
     endforeach()
 endforeach()
