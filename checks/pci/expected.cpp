@@ -39,7 +39,7 @@ std::vector<ExpectedCard> cards_to_expect(const Node& node) {
     for (const auto& [function, port] : find_cards(node)) {
         if (function.is_bridge() || kind_of(function) == "device") continue;
         LinkMode mode;
-        if (!is_suspended(node, function)) mode = read_link_mode(node, function.address, "current");
+        if (!is_suspended(node, function)) mode = read_link_mode(node, function.path, "current");
         // What is on a root bus with no link is part of the chipset, or emulated.
         if (port.empty() && mode.width == 0 && !is_fabric_adapter(node, function)) continue;
         if (idles_slowly(node, function)) mode.speed = 0;

@@ -54,8 +54,8 @@ std::vector<Card> find_cards(const Node& node) {
     return cards;
 }
 
-LinkMode read_link_mode(const Node& node, const std::string& address, std::string_view which) {
-    const std::string start = fmt::format("/sys/bus/pci/devices/{}/{}_link_", address, which);
+LinkMode read_link_mode(const Node& node, const std::string& folder, std::string_view which) {
+    const std::string start = fmt::format("{}{}_link_", folder, which);
     constexpr std::uint64_t widest = 32;
     const std::uint64_t width = peek_count(node, start + "width").value_or(0);
     if (width == 0 || width > widest) return {};

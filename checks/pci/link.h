@@ -24,7 +24,7 @@ struct Card {
 std::vector<Card> find_cards(const Node& node);
 
 /// `which` is "current" or "max". Chipset functions and empty slots have no link, and show nothing.
-LinkMode read_link_mode(const Node& node, const std::string& address, std::string_view which);
+LinkMode read_link_mode(const Node& node, const std::string& folder, std::string_view which);
 
 /// Reading the link of a device that is powered down would wake it.
 bool is_suspended(const Node& node, const PciFunction& function);

@@ -52,13 +52,14 @@ bool judge_card(const Node& node, const Card& card, Verdict& verdict) {
     const PciFunction& function = card.function;
     if (card.port.empty() && !is_fabric_adapter(node, function)) return false;
     if (is_suspended(node, function)) return false;
-    const LinkMode now = read_link_mode(node, function.address, "current");
+    const LinkMode now = read_link_mode(node, function.path, "current");
     if (now.width == 0) return false;
-    const LinkMode own = read_link_mode(node, function.address, "max");
+    const LinkMode own = read_link_mode(node, function.path, "max");
     if (own.width == 0) return false;
     if (now.width >= own.width && now.speed >= own.speed) return true;
 
-    const LinkMode slot = card.port.empty() ? LinkMode{} : read_link_mode(node, card.port, "max");
+    const LinkMode slot =
+        card.port.empty() ? LinkMode{} : read_link_mode(node, function.path + "../", "max");
     const LinkMode best{std::min(own.speed, slot.speed), std::min(own.width, slot.width)};
     if (falls_short(node, function, now, best, verdict)) {
         verdict.warn(
@@ -100,7 +101,7 @@ void judge_expected(const Context& context, const ExpectedCard& wanted, Verdict&
     // A card that has dropped off the bus keeps its folder, and its link reads as nonsense. That is
     // a fault; a file that cannot be read is not.
     read_count(node, found->path + "current_link_width");
-    const LinkMode now = read_link_mode(node, wanted.address, "current");
+    const LinkMode now = read_link_mode(node, found->path, "current");
     if (falls_short(node, *found, now, wanted.mode, verdict)) {
         verdict.fail(link_problem(too_slow, *found, now, wanted.mode.text() + cited));
     } else if (now.speed == 0 && wanted.mode.speed > 0) {
