@@ -15,6 +15,9 @@ namespace {
 /// so most runs write nothing.
 constexpr Duration refresh_record_after = 10min;
 
+/// A captured tree may not say for how long its machine had been up. Few are captured sooner.
+constexpr Duration assumed_uptime = 24h;
+
 /// Runs that are further apart than the period allow for as much more.
 bool beyond(Allowance allowance, std::uint64_t count, Duration within) {
     const double periods = std::max(1.0, to_seconds(within) / to_seconds(allowance.period));
@@ -96,7 +99,8 @@ std::optional<Growth> Counters::advance(Track& track, std::uint64_t total, Allow
         changed_ = true;
     }
     const std::uint64_t grown = total - track.mark;
-    const bool too_fast = beyond(allowance, grown, now_ - track.marked);
+    const bool undated = now_ == Duration{} && track.marked == now_;
+    const bool too_fast = beyond(allowance, grown, undated ? assumed_uptime : now_ - track.marked);
     if (too_fast) {
         if (track.excess == 0 || now_ - track.excess_seen > keep_) {
             track.excess = 0;

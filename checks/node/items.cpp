@@ -92,8 +92,8 @@ Answer read_os_name(const Node& node) {
 std::vector<InventoryItem> read_inventory(const Node& node, bool thorough) {
     std::vector<InventoryItem> items;
     const auto add = [&](std::string name, const std::string& path) {
-        Answer answer = node.read(path);
-        items.push_back({std::move(name), path, {std::string{trim(answer.text)}, answer.error}});
+        const Answer answer = node.read(path);
+        items.push_back({std::move(name), path, part_of(answer, trim(answer.text))});
     };
     for (const auto& [name, path] : plain_items) add(name, path);
     items.push_back({"os", "/etc/os-release", read_os_name(node)});
