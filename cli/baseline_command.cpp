@@ -24,7 +24,8 @@ std::string toml_value(const Json& value) {
     Strings parts;
     if (value.kind() == Json::Kind::array) {
         for (const Json& item : value.items()) parts.push_back(toml_value(item));
-        return fmt::format("[{}]", join(parts, ", "));
+        std::string line = fmt::format("[{}]", join(parts, ", "));
+        return line.size() <= 80 ? line : fmt::format("[\n  {},\n]", join(parts, ",\n  "));
     }
     if (value.kind() == Json::Kind::object) {
         for (const auto& [key, member] : value.members())
