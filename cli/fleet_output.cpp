@@ -1,6 +1,22 @@
 #include "cli/fleet_output.h"
 
+#include <cctype>
+
+#include "core/nodeset.h"
+
 namespace cluster_check {
+namespace {
+
+/// A saved report may call its host anything, such as "cn[1-999]", "ALL" or an option.
+bool is_plain_host(std::string_view name) {
+    const auto plain = [](unsigned char c) {
+        return std::isalnum(c) != 0 || c == '.' || c == '_' || c == '-' || c == ':';
+    };
+    return std::all_of(name.begin(), name.end(), plain) && !name.starts_with('-') &&
+           lowercase(name) != "all";
+}
+
+}  // namespace
 
 int emit_fleet(const Options& options, const Fleet& fleet) {
     const int status = options.format->exit_status != nullptr
@@ -10,16 +26,23 @@ int emit_fleet(const Options& options, const Fleet& fleet) {
     if (which.empty()) {
         return emit(options, options.format->render_fleet(fleet, style_for(options)), status);
     }
-    const NodeGroup& nodes = which == "failed"    ? fleet.failed
-                             : which == "healthy" ? fleet.healthy
-                                                  : fleet.silent;
-    return emit(options, nodes.count == 0 ? "" : printable(nodes.names) + "\n", status);
+    Strings names;
+    for (const FleetNode& node : fleet.nodes) {
+        const bool wanted = which == "failed"    ? node.status == Status::fail
+                            : which == "healthy" ? node.healthy()
+                                                 : node.unanswered.has_value();
+        if (wanted && is_plain_host(node.name)) {
+            names.push_back(node.name);
+        } else if (wanted) {
+            complain(fmt::format("left out '{}', which is no host name", shortened(node.name, 80)));
+        }
+    }
+    for (const BadLine& bad : fleet.bad_lines) complain(describe(bad));
+    return emit(options, names.empty() ? "" : fold_names(std::move(names)) + "\n", status);
 }
 
 int exit_status_of(const Fleet& fleet, bool strict) {
-    const Status status = fleet.status();
-    if (status == Status::fail || (strict && fleet.warns())) return exit_failure;
-    return status == Status::error ? exit_untold : exit_ok;
+    return exit_status_of(fleet.status(), strict && fleet.warns());
 }
 
 }  // namespace cluster_check

@@ -45,10 +45,13 @@ int exit_status_of(const Report& report, bool strict) {
                                return finding.status == Status::warn && finding.waived.empty();
                            });
     };
-    if (report.status() == Status::fail) return exit_failure;
-    if (strict && std::any_of(report.results.begin(), report.results.end(), warns))
-        return exit_failure;
-    return report.status() == Status::error ? exit_untold : exit_ok;
+    return exit_status_of(report.status(), strict && std::any_of(report.results.begin(),
+                                                                 report.results.end(), warns));
+}
+
+int exit_status_of(Status status, bool warning_counts) {
+    if (status == Status::fail || warning_counts) return exit_failure;
+    return status == Status::error ? exit_untold : exit_ok;
 }
 
 }  // namespace cluster_check

@@ -17,5 +17,7 @@ int emit_report(const Options& options, const Report& report);
 Style style_for(const Options& options);
 
 int exit_status_of(const Report& report, bool strict);
+/// `warning_counts` if there is a warning, and `--strict` was given.
+int exit_status_of(Status status, bool warning_counts);
 
 }  // namespace cluster_check

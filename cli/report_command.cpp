@@ -1,36 +1,107 @@
-// cluster-check report FILE...
+// cluster-check report FILE..., and cluster-check diff OLD NEW
+#include <unordered_set>
+
 #include "cli/fleet_output.h"
 #include "core/nodeset.h"
-#include "core/result_json.h"
-#include "fleet/merger.h"
+#include "fleet/changes.h"
 #include "fleet/saved.h"
+#include "reports/diff_text.h"
 
 namespace cluster_check {
+namespace {
+
+Strings names_in(const Strings& sets) {
+    Strings all;
+    for (const auto& set : sets) {
+        for (auto& name : NodeSet{set}.names()) all.push_back(std::move(name));
+    }
+    return all;
+}
+
+/// The nodes that were named for `report`. A host may have its domain on one side only.
+class NamedNodes {
+public:
+    explicit NamedNodes(Strings names) : names_{names.begin(), names.end()} {
+        for (auto& name : names) {
+            const std::string bare{cut(name, '.').first};
+            if (bare != name) qualified_.try_emplace(bare, std::move(name));
+        }
+    }
+
+    /// The name under which the host was named, if it was.
+    [[nodiscard]] std::optional<std::string> find(const std::string& host) const {
+        if (names_.contains(host)) return host;
+        if (const auto found = qualified_.find(host); found != qualified_.end())
+            return found->second;
+        if (std::string bare{cut(host, '.').first}; names_.contains(bare)) return bare;
+        return std::nullopt;
+    }
+
+private:
+    std::unordered_set<std::string> names_;
+    std::unordered_map<std::string, std::string> qualified_;
+};
+
+/// Input with no report at all is bad usage, such as a mistyped name.
+void refuse_unless_read(const fleet::Merger& merger) {
+    if (merger.answered() > 0) return;
+    const auto& bad = merger.bad_lines();
+    if (bad.empty()) throw BadInput{"every report is excluded"};
+    const auto more = merger.bad_line_count() - 1;
+    throw BadInput{describe(bad[0]) + (more == 0 ? ""
+                                                 : fmt::format("; nor is there a report in {}",
+                                                               plural(more, "other part")))};
+}
+
+}  // namespace
 
 int report_command(const Options& options) {
     if (options.operands.empty())
         throw BadInput{"report needs a file of saved JSON, or - for stdin"};
+    const NamedNodes excluded{names_in(options.fleet.exclude)};
+    Strings names = names_in(options.fleet.nodes);
+    std::erase_if(names, [&](const auto& name) { return excluded.find(name).has_value(); });
     fleet::Merger merger{options.format->detailed};
-    for (const auto& set : options.fleet.nodes) merger.expect(NodeSet{set}.names());
+    merger.expect(names);
+    const bool any_expected = !names.empty();
+    const NamedNodes expected{std::move(names)};
+
     std::optional<Report> first;
     std::size_t count = 0;
     for (const auto& path : options.operands) {
-        fleet::read_saved(
-            path,
-            [&](const fleet::SavedReport& saved) {
-                Report report = report_from_json(Json::parse(saved.json));
-                if (!saved.label.empty()) report.host = saved.label;
-                merger.add(report);
-                if (++count == 1) first = std::move(report);
-            },
-            [&](BadLine bad) { merger.bad_line(std::move(bad)); });
+        fleet::merge_saved(merger, path, [&](Report& report) {
+            if (excluded.find(report.host)) return false;
+            if (auto name = expected.find(report.host)) report.host = std::move(*name);
+            if (++count == 1) first = report;
+            return true;
+        });
     }
-    const Fleet fleet = std::move(merger).finish();
-    if (count == 1 && fleet.bad_line_count == 0 && options.fleet.nodes.empty() &&
+    if (!any_expected) refuse_unless_read(merger);
+    if (count == 1 && merger.bad_line_count() == 0 && !any_expected &&
         options.fleet.print.empty()) {
         return emit_report(options, *first);
     }
-    return emit_fleet(options, fleet);
+    return emit_fleet(options, std::move(merger).finish());
+}
+
+int diff_command(const Options& options) {
+    const Strings& paths = options.operands;
+    if (paths.size() != 2) throw BadInput{"diff needs two files of saved JSON: OLD and NEW"};
+    if (paths[0] == "-" && paths[1] == "-") throw BadInput{"only one of the two can be stdin"};
+    const bool json = options.format->name == "json";
+    if (!json && options.format->name != "text") throw BadInput{"diff writes only text or json"};
+    fleet::Merger sides[2];
+    for (const int side : {0, 1}) {
+        fleet::merge_saved(sides[side], paths[side]);
+        refuse_unless_read(sides[side]);
+    }
+    const Diff diff = fleet::changes_between(sides[0], sides[1]);
+    const auto warns = [](const Change& change) { return change.status() == Status::warn; };
+    const bool strictly =
+        options.strict && std::any_of(diff.changes.begin(), diff.changes.end(), warns);
+    return emit(options,
+                json ? to_json(diff).dump() + "\n" : render_diff_text(diff, style_for(options)),
+                exit_status_of(diff.status(), strictly));
 }
 
 }  // namespace cluster_check

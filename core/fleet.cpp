@@ -54,9 +54,7 @@ Json json_of(const Unanswered& silent) {
 
 Json json_of(const NodeKind& kind) { return json_of(kind.nodes, {{"facts", kind.facts}}); }
 
-Json json_of(const BadLine& bad) {
-    return Json::object({{"file", bad.file}, {"line", bad.line}, {"reason", bad.reason}});
-}
+Json json_of(const BadLine& bad) { return to_json(bad); }
 
 template <class Item>
 Json json_of_each(const std::vector<Item>& items) {
@@ -92,6 +90,10 @@ bool Fleet::warns() const {
     return !outliers.empty() || std::any_of(problems.begin(), problems.end(), [](const auto& one) {
         return one.finding.status == Status::warn && one.finding.waived.empty();
     });
+}
+
+Json to_json(const BadLine& bad) {
+    return Json::object({{"file", bad.file}, {"line", bad.line}, {"reason", bad.reason}});
 }
 
 Json to_json(const Fleet& fleet) {

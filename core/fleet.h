@@ -139,6 +139,7 @@ struct Fleet {
 
 /// The summary, schema 1. Its size grows with the problems, not with the nodes.
 Json to_json(const Fleet& fleet);
+Json to_json(const BadLine& bad);
 
 /// A fact's or a metric's value for people. Its name tells the unit.
 std::string describe_value(std::string_view name, const Json& value);

@@ -40,12 +40,14 @@ Id Ledger::enter_source(const std::string& check, const std::string& name, Scope
 
 Id Ledger::enter_state(Id source, const Result& result) {
     const Status status = result.status();
+    const bool waived = std::any_of(result.findings.begin(), result.findings.end(),
+                                    [](const Finding& finding) { return !finding.waived.empty(); });
     Key key;
-    key << source << static_cast<std::uint64_t>(status);
+    key << source << static_cast<std::uint64_t>(status) << waived;
     if (with_summaries_) key << result.summary;
     for (const auto& [name, value] : result.facts.members()) (key << name).value(value);
     return states.intern(key, [&] {
-        State state{source, status, with_summaries_ ? result.summary : ""};
+        State state{source, status, waived, with_summaries_ ? result.summary : ""};
         for (const Json::Member& fact : result.facts.members()) {
             if (fact.value.is_null()) continue;
             const Id field = fields.intern(Key{} << source << fact.key, [&] {
@@ -69,7 +71,6 @@ void Ledger::enter_finding(Record& record, Id source, const Finding& finding) {
         wordings.intern(Key{} << trouble << finding.observed << finding.expected, [&] {
             return Wording{trouble, to_json(finding).dump()};
         }));
-    if (finding.waived.empty()) record.status = std::max(record.status, finding.status);
 }
 
 Record Ledger::enter(const Report& report) {
@@ -91,10 +92,6 @@ Record Ledger::enter(const Report& report) {
     }
     record.measures.shrink_to_fit();
     return record;
-}
-
-void Ledger::charge(Record& record, const Source& source, const Finding& finding) {
-    enter_finding(record, enter_source(source.check, source.name, source.scope), finding);
 }
 
 }  // namespace cluster_check::fleet

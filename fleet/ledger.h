@@ -54,8 +54,13 @@ struct Fact {
 struct State {
     Id source;
     Status status;
+    bool waived;          ///< Whether one of its findings is.
     std::string summary;  ///< Only in a detailed ledger.
     std::vector<Id> facts;
+
+    /// Whether a fact that it lacks is not there on the node. A check that found a problem may have
+    /// stopped before it came to the fact.
+    [[nodiscard]] bool complete() const { return status <= Status::pass && !waived; }
 };
 
 /// Findings that fold into one: the first that was seen stands for them all.
@@ -77,6 +82,17 @@ struct Measure {
     double value;
 };
 
+/// By this machine's clock: a moment before the node's run began, and one after it ended.
+/// The closer they are, the smaller a skew can be told.
+struct Timing {
+    std::chrono::system_clock::time_point asked;
+    std::chrono::system_clock::time_point received;
+};
+
+inline double unix_seconds(std::chrono::system_clock::time_point time) {
+    return to_seconds(std::chrono::duration_cast<Duration>(time.time_since_epoch()));
+}
+
 /// One node's report.
 struct Record {
     std::string version;
@@ -86,6 +102,7 @@ struct Record {
     std::vector<Id> states;
     std::vector<Id> wordings;
     std::vector<Measure> measures;
+    std::optional<Timing> timing;
 };
 
 class Ledger {
@@ -96,8 +113,6 @@ public:
     Ledger(bool with_summaries, Wanted wanted) : with_summaries_{with_summaries}, wanted_{wanted} {}
 
     Record enter(const Report& report);
-    /// Adds a finding that the node could not make itself.
-    void charge(Record& record, const Source& source, const Finding& finding);
 
     Table<Source> sources;
     Table<Field> fields;

@@ -2,13 +2,15 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <map>
 
 #include "core/escape.h"
 #include "core/input.h"
 #include "core/nodeset.h"
 #include "core/result_json.h"
-#include "fleet/summary.h"
+#include "fleet/outliers.h"
+#include "fleet/tolerance.h"
 #include "runner/run.h"
 
 namespace cluster_check::fleet {
@@ -16,8 +18,17 @@ namespace {
 
 bool any_metric(std::string_view, std::string_view) { return true; }
 
-double unix_seconds(std::chrono::system_clock::time_point time) {
-    return to_seconds(std::chrono::duration_cast<Duration>(time.time_since_epoch()));
+bool compared_metric(std::string_view check, std::string_view name) {
+    return tolerance_of_metric(check, name).has_value();
+}
+
+std::optional<Timing> timing_from_json(const Json& json) {
+    if (json.is_null()) return std::nullopt;
+    const auto moment = [&](std::string_view key) {
+        const Duration since{std::llround(std::clamp(json[key].number(), 0.0, 9e9) * 1e6)};
+        return std::chrono::system_clock::time_point{since};
+    };
+    return Timing{moment("asked"), moment("received")};
 }
 
 void list_nodes(Fleet& fleet) {
@@ -44,7 +55,8 @@ void list_nodes(Fleet& fleet) {
 
 }  // namespace
 
-Merger::Merger(bool detailed) : detailed_{detailed}, ledger_{detailed, any_metric} {}
+Merger::Merger(bool detailed)
+    : detailed_{detailed}, ledger_{detailed, detailed ? any_metric : compared_metric} {}
 
 void Merger::expect(const Strings& nodes) {
     for (const auto& node : nodes) entries_.try_emplace(node);
@@ -74,7 +86,9 @@ void Merger::no_answer(const std::string& node, std::string reason) {
     if (kept.empty()) kept = std::move(reason);
 }
 
-void Merger::add(const Report& report) { keep(report.host, report, {}, true); }
+void Merger::add(const Report& report, const Json& collected) {
+    keep(report.host, report, timing_from_json(collected), true);
+}
 
 void Merger::keep(const std::string& node, const Report& report, std::optional<Timing> timing,
                   bool later_wins) {
@@ -87,7 +101,7 @@ void Merger::keep(const std::string& node, const Report& report, std::optional<T
         ++answered_;
     }
     entry.record = ledger_.enter(report);
-    entry.timing = timing;
+    entry.record->timing = timing;
     if (report.outlook && (!fleet_.outlook || natural_less(node, outlook_node_))) {
         fleet_.outlook = report.outlook;
         outlook_node_ = node;
@@ -99,9 +113,9 @@ void Merger::bad_line(BadLine bad) {
         fleet_.bad_lines.push_back(std::move(bad));
 }
 
-bool Merger::has_answered(const std::string& node) const {
+const Record* Merger::record_of(const std::string& node) const {
     const auto found = entries_.find(node);
-    return found != entries_.end() && found->second.record;
+    return found != entries_.end() && found->second.record ? &*found->second.record : nullptr;
 }
 
 std::vector<Answer> Merger::answers() const {
@@ -148,6 +162,7 @@ Fleet Merger::finish(std::string_view silence) && {
                                           fold_names(repeated)));
     }
     add_problems(fleet, ledger_, records);
+    add_outliers(fleet, ledger_, records);
     if (detailed_) add_detail(fleet, ledger_, records);
     list_nodes(fleet);
     return fleet;

@@ -9,13 +9,6 @@ namespace cluster_check::fleet {
 /// No report's line may be longer.
 inline constexpr std::size_t longest_report = 16 * MiB;
 
-/// By this machine's clock: a moment before the node's run began, and one after it ended.
-/// The closer they are, the smaller a skew can be told.
-struct Timing {
-    std::chrono::system_clock::time_point asked;
-    std::chrono::system_clock::time_point received;
-};
-
 class Merger {
 public:
     /// `detailed` is the format's: see Format::detailed.
@@ -33,16 +26,23 @@ public:
     void no_answer(const std::string& node, std::string reason);
 
     /// A saved report, of any version. Of two for one host the later stands, or else the worse.
-    void add(const Report& report);
+    /// `collected` is the member of that name which `line_to_save` adds.
+    void add(const Report& report, const Json& collected = {});
     void bad_line(BadLine bad);
 
-    [[nodiscard]] bool has_answered(const std::string& node) const;
+    [[nodiscard]] bool has_answered(const std::string& node) const {
+        return record_of(node) != nullptr;
+    }
     [[nodiscard]] std::size_t answered() const { return answered_; }
 
     /// `silence` is the reason for nodes that were expected and gave none.
     [[nodiscard]] Fleet finish(std::string_view silence = "no report") &&;
 
     [[nodiscard]] const Ledger& ledger() const { return ledger_; }
+    [[nodiscard]] const std::vector<BadLine>& bad_lines() const { return fleet_.bad_lines; }
+    [[nodiscard]] std::uint64_t bad_line_count() const { return fleet_.bad_line_count; }
+    /// Null if the node has not answered.
+    [[nodiscard]] const Record* record_of(const std::string& node) const;
     /// In natural order.
     [[nodiscard]] std::vector<Answer> answers() const;
 
@@ -50,7 +50,6 @@ private:
     struct Entry {
         std::optional<Record> record;
         std::string reason;
-        std::optional<Timing> timing;
         bool repeated = false;
     };
 

@@ -1,10 +1,12 @@
 #include "fleet/saved.h"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <unistd.h>
 
+#include "core/escape.h"
 #include "core/input.h"
-#include "fleet/merger.h"
+#include "core/result_json.h"
 #include "sys/fd.h"
 
 namespace cluster_check::fleet {
@@ -81,22 +83,22 @@ private:
     bool ended_ = false;
 };
 
-SavedReport without_label(std::string_view line) {
-    const auto colon = line.find(": {");
-    const auto label = line.substr(0, colon);
-    if (line.starts_with('{') || colon == std::string_view::npos ||
-        label.find_first_of(" \t\"[") != std::string_view::npos) {
-        return {line};
+/// The "cn217" of "cn217: {...}", as a parallel shell writes it, and what follows.
+std::pair<std::string_view, std::string_view> cut_label(std::string_view line) {
+    const auto end = line.find_first_of(" \t\"[{");
+    if (end == 0 || end == std::string_view::npos || !line.substr(end - 1).starts_with(": {")) {
+        return {"", line};
     }
-    return {line.substr(colon + 2), label};
+    const auto label = line.substr(0, end - 1);
+    // srun's labels number its tasks, and name no node.
+    return {to_unsigned(label) ? "" : label, line.substr(end + 1)};
 }
 
 /// Puts lines together into reports.
 class SavedFile {
 public:
-    SavedFile(std::string name, const std::function<void(const SavedReport&)>& take,
-              const std::function<void(BadLine)>& refuse)
-        : name_{std::move(name)}, take_{take}, refuse_{refuse} {}
+    SavedFile(std::string name, Merger& merger, const Screen& screen)
+        : name_{std::move(name)}, merger_{merger}, screen_{screen} {}
 
     void read(int fd) {
         try {
@@ -106,62 +108,125 @@ public:
             close_indented();
             if (empty_) throw BadInput{"empty"};
         } catch (const BadInput& error) {
-            refuse_({name_, 0, error.what()});
+            refuse(0, error.what());
         }
     }
 
 private:
     void read_line(SavedLines::Line line) {
         ++number_;
+        if (line.too_long) {
+            close_indented();
+            return refuse(number_, past_the_limit);
+        }
         // Not only on the first line: files get joined with cat.
         if (line.text.starts_with("\xef\xbb\xbf")) line.text.remove_prefix(3);
-        const std::string_view text = trim(line.text);
-        if (text.empty() && !line.too_long) return;
-        empty_ = false;
-        if (line.too_long || line.text.starts_with('{')) close_indented();
-        if (line.too_long) {
-            refuse_({name_, number_, std::string{past_the_limit}});
-        } else if (opened_at_ != 0 || text == "{") {
-            if (opened_at_ == 0) opened_at_ = number_;
-            if (indented_.size() <= longest_report) indented_.append(text).append(1, '\n');
-            if (line.text.starts_with('}')) close_indented();
-        } else if (!text.starts_with('#')) {
-            pass_on(without_label(text), number_);
+        std::string_view text = trim(line.text);
+        if (text.empty()) return;
+        const std::size_t margin = line.text.find(text[0]);
+        if (opened_at_ != 0) {
+            const bool outermost = margin <= margin_;
+            if (!outermost || text[0] == '"') return add_indented(text);
+            if (text[0] == '}') {
+                add_indented("}");
+                text = trim(text.substr(1));
+            }
+            close_indented();
         }
+        if (text.ends_with(',')) text.remove_suffix(1);
+        if (text == "{") {
+            opened_at_ = number_;
+            margin_ = margin;
+            add_indented(text);
+        } else if (!text.empty() && text != "[" && text != "]" && text[0] != '#') {
+            const auto [label, json] = cut_label(text);
+            take_line(label, json);
+        }
+    }
+
+    void add_indented(std::string_view text) {
+        if (indented_.size() <= longest_report) indented_.append(text).append(1, '\n');
     }
 
     void close_indented() {
         const std::uint64_t line = std::exchange(opened_at_, 0);
         if (indented_.size() > longest_report) {
-            refuse_({name_, line, std::string{past_the_limit}});
+            refuse(line, past_the_limit);
         } else if (line != 0) {
-            pass_on({indented_}, line);
+            if (const auto trouble = take("", indented_)) refuse(line, *trouble);
         }
         indented_.clear();
     }
 
-    void pass_on(const SavedReport& report, std::uint64_t line) {
-        try {
-            take_(report);
-        } catch (const BadInput& error) {
-            refuse_({name_, line, error.what()});
+    void take_line(std::string_view label, std::string_view text) {
+        constexpr std::string_view opening = R"({"schema":1,"kind":"node",)";
+        const auto trouble = take(label, text);
+        if (!trouble) return;
+        if (!malformed_ || text.find(opening, 1) == std::string_view::npos) {
+            return refuse(number_, *trouble);
+        }
+        // A report that lost its line end, whole or cut short, runs into the next one.
+        while (!text.empty()) {
+            const auto piece = text.substr(0, text.find(opening, 1));
+            if (const auto why = take(label, piece)) refuse(number_, *why);
+            text.remove_prefix(piece.size());
         }
     }
 
+    /// Returns what is wrong with it, if anything.
+    std::optional<std::string> take(std::string_view label, std::string_view text) {
+        empty_ = false;
+        malformed_ = true;
+        try {
+            const Json json = Json::parse(text);
+            malformed_ = false;
+            if (json.kind() != Json::Kind::array || json.items().empty()) {
+                merge(label, json);
+                return std::nullopt;
+            }
+            for (const Json& item : json.items()) merge_item(label, item);
+            return std::nullopt;
+        } catch (const BadInput& error) {
+            if (!malformed_ || text.starts_with('{')) return error.what();
+            return fmt::format("no report: {}", shortened(text, 80));
+        }
+    }
+
+    void merge_item(std::string_view label, const Json& json) {
+        try {
+            merge(label, json);
+        } catch (const BadInput& error) {
+            refuse(number_, error.what());
+        }
+    }
+
+    void merge(std::string_view label, const Json& json) {
+        Report report = report_from_json(json);
+        if (!label.empty()) report.host = label;
+        if (report.host.empty()) throw BadInput{"the report names no host"};
+        if (!screen_ || screen_(report)) merger_.add(report, json["collected"]);
+    }
+
+    void refuse(std::uint64_t line, std::string_view reason) {
+        empty_ = false;
+        merger_.bad_line({name_, line, std::string{reason}});
+    }
+
     std::string name_;
-    const std::function<void(const SavedReport&)>& take_;
-    const std::function<void(BadLine)>& refuse_;
+    Merger& merger_;
+    const Screen& screen_;
     std::uint64_t number_ = 0;
     bool empty_ = true;
+    bool malformed_ = false;  ///< What was last taken is not even JSON.
     std::string indented_;
     std::uint64_t opened_at_ = 0;  ///< The first line of an indented report, while inside it.
+    std::size_t margin_ = 0;       ///< How far that line is indented.
 };
 
 }  // namespace
 
-void read_saved(const std::string& path, const std::function<void(const SavedReport&)>& take,
-                const std::function<void(BadLine)>& refuse) {
-    SavedFile file{path == "-" ? "stdin" : path, take, refuse};
+void merge_saved(Merger& merger, const std::string& path, const Screen& screen) {
+    SavedFile file{path == "-" ? "stdin" : path, merger, screen};
     if (path == "-") return file.read(STDIN_FILENO);
     const sys::Fd fd{::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY)};
     file.read(fd.get());

@@ -3,18 +3,15 @@
 
 #include <functional>
 
-#include "core/fleet.h"
+#include "fleet/merger.h"
 
 namespace cluster_check::fleet {
 
-struct SavedReport {
-    std::string_view json;
-    std::string_view label;  ///< The "cn217" of "cn217: {...}", as a parallel shell writes it.
-};
+/// Sees each report before it is merged, and returns whether it should be.
+using Screen = std::function<bool(Report&)>;
 
-/// Passes on each report of a file, or of stdin for "-": one on each line, or indented over many.
-/// What cannot be read goes to `refuse`, as does a BadInput from `take`, and the reading goes on.
-void read_saved(const std::string& path, const std::function<void(const SavedReport&)>& take,
-                const std::function<void(BadLine)>& refuse);
+/// Merges each report of a file, or of stdin for "-": one on each line, indented over many, or in
+/// an array. What cannot be read becomes one of the merger's bad lines, and the reading goes on.
+void merge_saved(Merger& merger, const std::string& path, const Screen& screen = {});
 
 }  // namespace cluster_check::fleet

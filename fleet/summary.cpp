@@ -1,5 +1,7 @@
 #include "fleet/summary.h"
 
+#include "fleet/tally.h"
+
 namespace cluster_check::fleet {
 namespace {
 
@@ -26,9 +28,8 @@ std::vector<std::vector<Witnessed>> witnesses_of(const Ledger& ledger, const Rec
         troubles[ledger.wordings[wording].trouble].push_back({wording, std::move(nodes[wording])});
     }
     for (auto& cases : troubles) {
-        std::stable_sort(cases.begin(), cases.end(), [](const auto& a, const auto& b) {
-            return std::pair{b.nodes.size(), a.nodes[0]} < std::pair{a.nodes.size(), b.nodes[0]};
-        });
+        std::stable_sort(cases.begin(), cases.end(),
+                         [](const auto& a, const auto& b) { return outnumbers(a.nodes, b.nodes); });
     }
     return troubles;
 }
@@ -82,6 +83,19 @@ void add_problems(Fleet& fleet, const Ledger& ledger, const Records& records) {
     }
 }
 
+std::vector<std::vector<MetricSeries::Sample>> samples_by_metric(const Ledger& ledger,
+                                                                 const Records& records) {
+    std::vector<std::vector<MetricSeries::Sample>> all(ledger.metrics.size());
+    for (Id node = 0; node < records.size(); ++node) {
+        if (records[node] == nullptr) continue;
+        for (const auto& [field, value] : records[node]->measures) {
+            auto& known = all[field];
+            if (known.empty() || known.back().node != node) known.push_back({node, value});
+        }
+    }
+    return all;
+}
+
 void add_detail(Fleet& fleet, const Ledger& ledger, const Records& records) {
     for (Id id = 0; id < ledger.states.size(); ++id) {
         const State& state = ledger.states[id];
@@ -92,19 +106,19 @@ void add_detail(Fleet& fleet, const Ledger& ledger, const Records& records) {
         }
         fleet.checks.push_back(std::move(shown));
     }
-    for (Id id = 0; id < ledger.metrics.size(); ++id) {
-        const auto& [source, name] = ledger.metrics[id];
-        fleet.metrics.push_back({ledger.sources[source].check, ledger.sources[source].name, name});
-    }
     for (Id node = 0; node < records.size(); ++node) {
-        if (records[node] == nullptr) continue;
-        fleet.nodes[node].checks = records[node]->states;
-        for (const auto& [field, value] : records[node]->measures) {
-            auto& samples = fleet.metrics[field].samples;
-            if (samples.empty() || samples.back().node != node) samples.push_back({node, value});
-        }
+        if (records[node] != nullptr) fleet.nodes[node].checks = records[node]->states;
     }
-    std::erase_if(fleet.metrics, [](const MetricSeries& series) { return series.samples.empty(); });
+    auto samples = samples_by_metric(ledger, records);
+    for (Id id = 0; id < samples.size(); ++id) {
+        if (samples[id].empty()) continue;
+        const std::string& name = ledger.metrics[id].name;
+        const Source& source = ledger.sources[ledger.metrics[id].source];
+        const auto tolerance = tolerance_of_metric(source.check, name);
+        fleet.metrics.push_back({source.check, source.name, name,
+                                 tolerance && tolerance->compare != Compare::clock,
+                                 std::move(samples[id])});
+    }
     std::sort(fleet.metrics.begin(), fleet.metrics.end(), [](const auto& a, const auto& b) {
         return std::tie(a.check, a.instance, a.name) < std::tie(b.check, b.instance, b.name);
     });

@@ -13,6 +13,10 @@ NodeGroup group_of(const Fleet& fleet, std::span<const Id> nodes);
 
 void add_problems(Fleet& fleet, const Ledger& ledger, const Records& records);
 
+/// For each of Ledger::metrics, its values.
+std::vector<std::vector<MetricSeries::Sample>> samples_by_metric(const Ledger& ledger,
+                                                                 const Records& records);
+
 /// Each node's checks, and the table of metrics.
 void add_detail(Fleet& fleet, const Ledger& ledger, const Records& records);
 

@@ -23,6 +23,8 @@ constexpr Code hung{"hung", "the working folder does not answer"};
 constexpr Code not_shared{"not-shared", "the working folder is on this node only"};
 constexpr Code codes[] = {not_writable, full, gone, hung, not_shared};
 
+constexpr Tolerance tolerances[] = {{"*", Compare::everywhere}};
+
 /// Writes to a file that has no name, so nothing is left even if we are killed. Only a write shows
 /// a full quota. Where there are no such files, as on NFS, the permissions must do.
 int write_unnamed(int folder) {
@@ -175,6 +177,7 @@ extern constexpr Check check{
     .codes = codes,
     .run = run,
     .preflight = for_any_job,
+    .tolerances = tolerances,
 };
 
 }  // namespace cluster_check::fs_workdir
