@@ -96,6 +96,8 @@ constexpr Option options[] = {
 
     {hooks, 0, "dry-run", "", "Print what a hook would do, and do nothing",
      [](Options& o, Value) { o.dry_run = true; }, "hook"},
+    {hooks, 0, "periodic", "", "For pbs and flux: run from a timer, not before a job, and resume a cured node",
+     [](Options& o, Value) { o.periodic = true; }, "hook"},
 
     {where, 0, "sysroot", "DIR", "Judge a captured /sys and /proc, and nothing of this machine",
      [](Options& o, Value v) { o.request.site.sysroot = v; }},

@@ -36,6 +36,7 @@ struct Options {
     bool strict = false;
     bool exec = false;
     bool dry_run = false;
+    bool periodic = false;
     bool help = false;
     bool version = false;
 };

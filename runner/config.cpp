@@ -32,30 +32,95 @@ std::string parse_date(std::string_view text) {
 
 class ConfigReader {
 public:
-    ConfigReader(const Catalog& catalog, std::string_view host) : catalog_{catalog}, host_{host} {}
+    ConfigReader(const Catalog& catalog, std::string_view host, bool lenient)
+        : catalog_{catalog}, host_{host}, lenient_{lenient} {}
 
-    void read(const Toml& document) {
-        for (const Toml& member : document.children) {
-            const std::string key = key_name(member.key);
-            if (key == "check") {
-                for (const Toml& table : tables_of(member)) read_check(table);
-            } else if (key == "waiver") {
-                for (const Toml& table : tables_of(member)) read_waiver(table);
-            } else if (key == "profile") {
-                for (const Toml& table : named_tables_of(member)) read_profile(table);
-            } else if (key == "drain") {
-                read_drain(member);
-            } else if (key == "hook") {
-                for (const Toml& table : named_tables_of(member)) read_hook(table);
-            } else {
-                at_place(member.place, [&] { read_top_level(key, member); });
-            }
+    void read(const ConfigFile& file) {
+        Toml document;
+        if (!attempt([&] { document = parse_toml(file.text, file.path); })) {
+            salvage_hooks(file.text, config.hooks);
+        }
+        for (const Toml& member : document.children) attempt([&] { read_member(member); });
+    }
+
+    /// A profile may be defined after the hook that names it.
+    void check_hook_profiles() {
+        Strings known{"prolog", "default", "full"};
+        for (const Profile& profile : config.profiles) known.push_back(profile.name);
+        for (const HookSettings& hook : config.hooks.each) {
+            if (hook.profile.empty() || std::count(known.begin(), known.end(), hook.profile) != 0)
+                continue;
+            attempt([&] {
+                at_place(hook.profile_origin,
+                         [&] { throw unknown_name("profile", hook.profile, known); });
+            });
         }
     }
 
     Config config;
 
 private:
+    bool attempt(const std::function<void()>& read_part) {
+        try {
+            read_part();
+            return true;
+        } catch (const BadInput& error) {
+            if (!lenient_) throw;
+            config.flaws.push_back({error.what(), "*"});
+            return false;
+        }
+    }
+
+    void read_member(const Toml& member) {
+        const std::string key = key_name(member.key);
+        if (key == "check") {
+            for (const Toml& table : tables_of(member)) {
+                if (attempt([&] { read_check(table); })) continue;
+                config.flaws.back().doubts = doubted_by_check(table);
+            }
+        } else if (key == "waiver") {
+            for (const Toml& table : tables_of(member)) {
+                if (attempt([&] { read_waiver(table); })) continue;
+                if (const Check* check = check_named(table, "check"))
+                    config.flaws.back().doubts = check->id;
+            }
+        } else if (key == "profile") {
+            for (const Toml& table : named_tables_of(member)) attempt([&] { read_profile(table); });
+        } else if (key == "drain") {
+            read_drain(member, config.hooks);
+        } else if (key == "scheduler") {
+            read_scheduler(member, config.hooks);
+        } else if (key == "hook") {
+            for (const Toml& table : named_tables_of(member)) {
+                if (attempt([&] { read_hook(table, config.hooks); })) continue;
+                salvage_hook(table, config.hooks);
+            }
+        } else {
+            at_place(member.place, [&] { read_top_level(key, member); });
+        }
+    }
+
+    [[nodiscard]] const Check* check_named(const Toml& table, std::string_view key) const {
+        const Toml* const name = member_of(table, key);
+        return name == nullptr ? nullptr : catalog_.find(name->text);
+    }
+
+    /// An entry with a target stands alone. Any other may have relaxed what is expected.
+    [[nodiscard]] std::string doubted_by_check(const Toml& table) const {
+        const Check* const check = check_named(table, "id");
+        if (check == nullptr) {
+            const bool softens = member_of(table, "enabled") != nullptr ||
+                                 member_of(table, "severity") != nullptr ||
+                                 member_of(table, "action") != nullptr;
+            return softens ? "*" : "";
+        }
+        for (const ParamInfo& param : check->params) {
+            if (param.role == ParamInfo::target && member_of(table, param.name) != nullptr)
+                return "";
+        }
+        return std::string{check->id};
+    }
+
     void read_top_level(const std::string& key, const Toml& value) {
         const auto text = [&] { return single_value(setting_of(value)); };
         if (key == "timeout") {
@@ -70,7 +135,7 @@ private:
         } else if (key != "title") {
             throw unknown_name("key", value.key,
                                {"check", "waiver", "profile", "timeout", "deadline", "drain",
-                                "hook", "title", "version"});
+                                "hook", "scheduler", "title", "version"});
         }
     }
 
@@ -169,38 +234,9 @@ private:
         config.profiles.push_back(std::move(profile));
     }
 
-    // The next two tables are for schedulers' hooks. Other commands only validate them.
-
-    static void read_drain(const Toml& table) {
-        const auto count = [](const Setting& value) { parse_count(single_value(value)); };
-        const auto count_or_share = [&](const Setting& value) {
-            if (!contains(single_value(value), "%")) return count(value);
-            parse_percent(single_value(value));
-        };
-        read_table(
-            table,
-            {{"fail_after", count}, {"resume_after", count}, {"max_drained", count_or_share}});
-    }
-
-    static void read_hook(const Toml& table) {
-        constexpr std::string_view hooks[] = {
-            "slurm-prolog", "slurm-epilog", "slurm-health",         "slurm-task-prolog",
-            "pbs",          "torque",       "sge-prolog",           "sge-load-sensor",
-            "lsf",          "flux",         "node-problem-detector"};
-        static constexpr std::string_view modes[] = {"enforce", "observe"};
-        at_place(table.place, [&] { choose("hook", table.key, hooks); });
-        const auto flag = [](const Setting& value) { parse_flag(single_value(value)); };
-        read_table(table,
-                   {
-                       {"profile", single_value},
-                       {"repair", flag},
-                       {"mode", [](auto& value) { choose("mode", single_value(value), modes); }},
-                       {"fail_closed", flag},
-                   });
-    }
-
     const Catalog& catalog_;
     std::string_view host_;
+    bool lenient_;
 };
 
 /// A value that looks like a TOML list is one, where the parameter takes a list.
@@ -223,9 +259,10 @@ Setting override_setting(const Check& check, const std::string& name, std::strin
 }  // namespace
 
 Config parse_config(std::span<const ConfigFile> files, const Catalog& catalog,
-                    std::string_view host) {
-    ConfigReader reader{catalog, host};
-    for (const auto& [path, text] : files) reader.read(parse_toml(text, path));
+                    std::string_view host, bool lenient) {
+    ConfigReader reader{catalog, host, lenient};
+    for (const ConfigFile& file : files) reader.read(file);
+    reader.check_hook_profiles();
     return std::move(reader.config);
 }
 

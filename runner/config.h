@@ -3,6 +3,7 @@
 
 #include "runner/catalog.h"
 #include "runner/entry.h"
+#include "runner/hook_config.h"
 
 namespace cluster_check {
 
@@ -22,12 +23,21 @@ struct Profile {
     Strings skip;
 };
 
+/// A part of a config that was not understood, and that a lenient reading left out.
+struct Flaw {
+    std::string message;  ///< "FILE:LINE: cause".
+    /// The checks whose failures it may have been meant to excuse: an id, area or glob; or empty.
+    std::string doubts;
+};
+
 struct Config {
     std::optional<Duration> timeout;
     std::optional<Duration> deadline;
     std::vector<Entry> entries;
     std::vector<Waiver> waivers;
     std::vector<Profile> profiles;
+    HookConfig hooks;
+    std::vector<Flaw> flaws;
 };
 
 struct ConfigFile {
@@ -37,9 +47,10 @@ struct ConfigFile {
 
 inline constexpr int config_format_version = 1;
 
-/// Later files add to and override earlier ones. Throws BadInput with "FILE:LINE: cause".
+/// Later files add to and override earlier ones. Throws BadInput with "FILE:LINE: cause", or if
+/// `lenient` notes a flaw and goes on.
 Config parse_config(std::span<const ConfigFile> files, const Catalog& catalog,
-                    std::string_view host);
+                    std::string_view host, bool lenient = false);
 
 /// The entries that a list of "ID.PARAM=VALUE" makes. Throws BadInput.
 std::vector<Entry> parse_overrides(const Strings& assignments, const Catalog& catalog);

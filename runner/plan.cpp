@@ -28,18 +28,25 @@ public:
 
     [[nodiscard]] bool configured() const { return !list_.empty(); }
 
-    std::vector<Instance> finish() && {
+    std::vector<Instance> finish(std::vector<Flaw>* flaws) && {
         if (list_.empty()) add("");
+        std::vector<Instance> valid;
         for (Instance& instance : list_) {
             Handling handling = common_;
             handling.repair.reset();  // A cure for one target is none for another.
             handling.override_with(instance.handling);
             instance.handling = handling;
-            if (check_.validate == nullptr) continue;
-            at_place(fmt::format("{}: {}", instance.origin, check_.id),
-                     [&] { check_.validate(instance.settings); });
+            try {
+                if (check_.validate != nullptr) check_.validate(instance.settings);
+                valid.push_back(std::move(instance));
+            } catch (const BadInput& error) {
+                const auto why =
+                    fmt::format("{}: {}: {}", instance.origin, check_.id, error.what());
+                if (flaws == nullptr) throw BadInput{why};
+                flaws->push_back({why});
+            }
         }
-        return std::move(list_);
+        return valid;
     }
 
 private:
@@ -138,7 +145,7 @@ CheckSet selected(const Catalog& catalog, const Config& config, const Selection&
 }  // namespace
 
 std::vector<Instance> make_plan(const Catalog& catalog, const Config& config,
-                                const Selection& selection) {
+                                const Selection& selection, std::vector<Flaw>* flaws) {
     std::map<const Check*, Instances> instances;
     for (const Check* check : catalog.all()) instances.emplace(check, *check);
     for (Entry entry : config.entries) {
@@ -159,7 +166,7 @@ std::vector<Instance> make_plan(const Catalog& catalog, const Config& config,
     for (const Check* check : catalog.all()) {
         const Duration timeout = selection.timeout.value_or(
             std::max(config.timeout.value_or(usual_timeout), check->timeout));
-        for (Instance& instance : std::move(instances.at(check)).finish()) {
+        for (Instance& instance : std::move(instances.at(check)).finish(flaws)) {
             // One that is named but switched off stays, so that the report can say why.
             const bool wanted = instance.handling.enabled != false || !selection.checks.empty();
             if (!chosen.contains(check) || !wanted) continue;

@@ -29,8 +29,9 @@ struct Selection {
 
 inline constexpr Duration usual_timeout = 5s;
 
-/// Sorted by id. Throws BadInput on any unknown name or bad value, selected or not.
+/// Sorted by id. Throws BadInput on any unknown name or bad value, selected or not. Given
+/// `flaws`, an instance whose parameters make no sense together is left out and noted there.
 std::vector<Instance> make_plan(const Catalog& catalog, const Config& config,
-                                const Selection& selection);
+                                const Selection& selection, std::vector<Flaw>* flaws = nullptr);
 
 }  // namespace cluster_check

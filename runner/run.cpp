@@ -31,6 +31,18 @@ void as_recorded(const Snapshot& snapshot, Request& request) {
     if (!request.job.planned() && !request.job.uses_mpi()) request.job = snapshot.job();
 }
 
+Result result_of(const Flaw& flaw) {
+    return {
+        .check = "setup.entry",
+        .name = std::string{cut(flaw.message, ' ').first},
+        .scope = Scope::process,
+        .summary = flaw.message,
+        .findings = {cannot_tell(
+            {"not-understood", "the checks ran without this"}, "", flaw.message,
+            {Who::admin, "Mend the config, and validate it.", "cluster-check list"})},
+    };
+}
+
 }  // namespace
 
 Duration Request::patience() const {
@@ -40,12 +52,13 @@ Duration Request::patience() const {
     return std::max<Duration>(wait, 250ms);
 }
 
-Run::Run(Request request)
+Run::Run(Request request, const std::function<void(const Config&, Request&)>& adjust)
     : request_{std::move(request)},
       site_{survey_site(request_.site, request_.patience())},
       time_{site_.snapshot ? site_.snapshot->time() : utc_now()},
       catalog_{built_in_checks(), site_.plugins},
-      config_{parse_config(site_.configs, catalog_, site_.full_host)} {
+      config_{parse_config(site_.configs, catalog_, site_.full_host, request_.lenient)} {
+    if (adjust) adjust(config_, request_);
     if (request_.repair && !request_.site.live())
         throw BadInput{"--repair needs this machine, not a captured one"};
     if (site_.snapshot) {
@@ -56,7 +69,9 @@ Run::Run(Request request)
     } else {
         machine_ = std::make_shared<SysrootNode>(sys::absolute_path(request_.site.sysroot));
     }
-    plan_ = make_plan(catalog_, config_, request_.selection);
+    plan_ = make_plan(catalog_, config_, request_.selection,
+                      request_.lenient ? &config_.flaws : nullptr);
+    for (const Flaw& flaw : config_.flaws) site_.troubles.push_back(result_of(flaw));
 }
 
 std::shared_ptr<Node> Run::node(const Instance* asker) const {

@@ -11,6 +11,7 @@ struct Request {
     Job job;
     std::optional<Duration> deadline;
     bool repair = false;
+    bool lenient = false;  ///< What is not understood in the config is an `error`, not the end.
 
     /// How long to wait for a file of our own, such as the config or the output.
     [[nodiscard]] Duration patience() const;
@@ -19,9 +20,11 @@ struct Request {
 class Run {
 public:
     /// Reads and validates the config, and runs nothing. Throws BadInput.
-    explicit Run(Request request);
+    /// `adjust` may change the request by what the config says, before the plan is made.
+    explicit Run(Request request, const std::function<void(const Config&, Request&)>& adjust = {});
 
     [[nodiscard]] const Catalog& catalog() const { return catalog_; }
+    [[nodiscard]] const Config& config() const { return config_; }
     [[nodiscard]] const Site& site() const { return site_; }
     /// The machine that is judged: this one, a captured tree or a snapshot.
     [[nodiscard]] std::shared_ptr<Node> node(const Instance* asker = nullptr) const;

@@ -232,7 +232,7 @@ private:
             }
         };
         const bool live = request_.live();
-        const std::string named = request_.config.empty() && live
+        const std::string named = request_.config.empty() && live && request_.personal
                                       ? from_environment("CLUSTER_CHECK_CONFIG")
                                       : request_.config;
         if (const auto fd = sys::descriptor_named(named)) {
@@ -243,6 +243,7 @@ private:
                 "config", named, true, [=] { return Json::array({read_config(named)}); }, take);
         } else if (live) {
             ask("config", std::string{site_folder}, false, read_site_configs, take);
+            if (!request_.personal) return;
             // After `su`, HOME may well be someone else's, so here unreadable counts as absent.
             const std::string own = user_config_path();
             ask(
