@@ -153,29 +153,80 @@ Reply read_slurm_conf(const ProbeCall& call) {
     return {reply};
 }
 
+/// The same arguments.
+Reply read_node_line(const ProbeCall& call) {
+    SlurmConf conf{call.node, call.args[1]};
+    conf.read(call.args[0]);
+    if (!conf.own) return {};
+    SlurmKeys& own = *conf.own;
+    const auto number = [&](const char* key, std::uint64_t usual) {
+        if (own[key].empty()) return usual;
+        const bool kilo = lowercase(own[key]).ends_with('k');
+        const auto value = to_unsigned(own[key].substr(0, own[key].size() - (kilo ? 1 : 0)));
+        if (!value) throw malformed(fmt::format("{}: {}", call.args[0], key), own[key], "a number");
+        return capped_product(*value, kilo ? 1024 : 1);
+    };
+    const auto sockets =
+        number("sockets", capped_product(number("boards", 1), number("socketsperboard", 1)));
+    const auto threads = capped_product(
+        sockets, capped_product(number("corespersocket", 1), number("threadspercore", 1)));
+    std::uint64_t percent = lowercase(own["state"]) == "cloud" ? 90 : 100;
+    for (const auto option : split(conf.settings["slurmctldparameters"], ',')) {
+        const auto [name, value] = cut(option, '=');
+        if (lowercase(name) == "node_reg_mem_percent")
+            percent = to_unsigned(cut(value, '.').first).value_or(percent);
+    }
+    const bool overrides =
+        contains(lowercase(conf.settings["slurmdparameters"]), "config_overrides");
+    return {Json::object({{"cpus", number("cpus", number("procs", threads))},
+                          {"threads", threads},
+                          {"memory_mb", number("realmemory", 1)},
+                          {"percent", percent},
+                          {"gres", own["gres"]},
+                          {"overrides", overrides}})};
+}
+
 constexpr Probe slurm_probe{"slurm.daemons", Probe::Runs::here, read_slurm_conf, true};
+constexpr Probe node_line_probe{"slurm.resources", Probe::Runs::here, read_node_line, true};
 
-}  // namespace
-
-std::optional<SlurmDaemons> find_slurm_daemons(const Node& node) {
+/// The slurm.conf in use, and what the probe finds in it: null if it does not name this node.
+std::pair<std::string, Json> ask_slurm_conf(const Node& node, const Probe& probe) {
     Strings places{"/etc/slurm/slurm.conf", "/etc/slurm-llnl/slurm.conf",
                    "/usr/local/etc/slurm.conf", "/run/slurm/conf/slurm.conf"};
     if (const auto chosen = find_variable(node, "SLURM_CONF"))
         places.insert(places.begin(), *chosen);
     for (const auto& path : places) {
         if (!exists(node, path)) continue;
-        const Json found =
-            node.probe(slurm_probe, {path, read_host_name(node)}).require("Slurm's config");
-        if (found.is_null()) return std::nullopt;
-        return at_place(path, [&] {
-            SlurmDaemons daemons{path, Address::parse(found["slurmd"].text())};
-            for (const auto& text : found["controllers"].texts())
-                daemons.controllers.push_back(Address::parse(text));
-            if (found["munge"].is_text()) daemons.munge = Address::parse(found["munge"].text());
-            return daemons;
-        });
+        return {path, node.probe(probe, {path, read_host_name(node)}).require("Slurm's config")};
     }
-    return std::nullopt;
+    return {};
+}
+
+}  // namespace
+
+std::optional<SlurmDaemons> find_slurm_daemons(const Node& node) {
+    const auto answer = ask_slurm_conf(node, slurm_probe);
+    const Json& found = answer.second;
+    if (found.is_null()) return std::nullopt;
+    return at_place(answer.first, [&] {
+        SlurmDaemons daemons{answer.first, Address::parse(found["slurmd"].text())};
+        for (const auto& text : found["controllers"].texts())
+            daemons.controllers.push_back(Address::parse(text));
+        if (found["munge"].is_text()) daemons.munge = Address::parse(found["munge"].text());
+        return daemons;
+    });
+}
+
+std::optional<SlurmResources> find_slurm_resources(const Node& node) {
+    const auto [path, found] = ask_slurm_conf(node, node_line_probe);
+    if (found.is_null()) return std::nullopt;
+    return SlurmResources{path,
+                          found["cpus"].count(),
+                          found["threads"].count(),
+                          found["memory_mb"].count(),
+                          found["percent"].count(),
+                          found["gres"].text(),
+                          found["overrides"].flag()};
 }
 
 }  // namespace cluster_check
