@@ -4,6 +4,7 @@
 #include "checks/catalog.h"
 #include "checks/mpi/rank.h"
 #include "cli/output.h"
+#include "hooks/hook.h"
 
 namespace cluster_check {
 namespace {
@@ -49,8 +50,13 @@ bool run_by_nagios(const Strings& arguments) {
     return lowercase(format) == "nagios";
 }
 
-/// Nagios reads only stdout, and would take our status 2 for a critical node.
+/// Our status 2 would mean a critical node to Nagios, which reads only stdout, and a drain to
+/// Slurm.
 int give_up(const Strings& arguments, std::string_view why, int status) {
+    if (arguments.size() > 1 && arguments[0] == "hook") {
+        if (const auto* consumer = hooks::find_consumer(arguments[1]))
+            return hooks::refuse_hook(*consumer, std::string{why});
+    }
     if (run_by_nagios(arguments)) {
         return emit({}, render_nagios_refusal(why), nagios_exit_status(Status::error));
     }
@@ -88,7 +94,9 @@ int dispatch(const Strings& arguments) {
 int main(int argc, char** argv) {
     using namespace cluster_check;
     occupy_closed_streams();
-    const Strings arguments{argv + std::min(argc, 1), argv + argc};
+    Strings arguments{argv + std::min(argc, 1), argv + argc};
+    if (const auto* consumer = hooks::started_as(argc > 0 ? argv[0] : ""))
+        arguments.insert(arguments.begin(), {"hook", std::string{consumer->name}});
     try {
         return dispatch(arguments);
     } catch (const BadInput& error) {

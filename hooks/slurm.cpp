@@ -1,0 +1,89 @@
+// Slurm, through sinfo and scontrol.
+#include <algorithm>
+
+#include "core/input.h"
+#include "core/nodeset.h"
+#include "hooks/controller.h"
+#include "sys/files.h"
+
+namespace cluster_check::hooks {
+namespace {
+
+/// Slurm keeps adding states and suffixes, and nearly all are kinds of being in service. So the
+/// others are listed, and the reason decides the rest.
+NodeStanding::State slurm_state(std::string_view printed, std::string_view reason) {
+    using State = NodeStanding::State;
+    const std::string text = lowercase(printed);
+    const std::string word = text.substr(0, text.find_first_not_of("abcdefghijklmnopqrstuvwxyz_"));
+    const auto among = [&](std::initializer_list<std::string_view> names) {
+        return std::count(names.begin(), names.end(), word) != 0;
+    };
+    if (among({"drain", "drained", "draining", "drng"})) {
+        // Someone is waiting for this drain to end in a reboot or a power-down.
+        const bool awaited = text.find_first_of("@^!%~") != std::string::npos;
+        return awaited ? State::untouchable : State::drained;
+    }
+    if (among({"down", "fail", "failing", "failg", "inval", "future", "futr"}))
+        return State::untouchable;
+    // These words hide a drain.
+    if (among({"reboot", "boot", "reboot_issued", "reboot_requested"}) && !reason.empty())
+        return State::untouchable;
+    return reason.empty() || parse_reason(reason) ? State::in_service : State::untouchable;
+}
+
+class SlurmController : public Controller {
+public:
+    explicit SlurmController(Access access) : access_{std::move(access)} {}
+
+    std::vector<NodeStanding> list(bool all) override {
+        // Nodes that are alike share a line, which keeps a large cluster's answer small.
+        Strings argv{"sinfo", "--noheader", "--all", "--local", "--format=%N|%R|%T|%E"};
+        if (!all) argv.push_back("--nodes=" + access_.node);
+        return parse_sinfo(ask(argv));
+    }
+
+    void drain(const std::string& reason, bool) override {
+        ask({"scontrol", "update", "NodeName=" + access_.node, "State=DRAIN", "Reason=" + reason});
+    }
+
+    /// RESUME would also bring back a node that is down, and cancel a reboot.
+    void resume() override {
+        ask({"scontrol", "update", "NodeName=" + access_.node, "State=UNDRAIN"});
+    }
+
+private:
+    std::string ask(const Strings& argv) const {
+        // That file names the plugins that these commands load.
+        const std::string& file = access_.config_file;
+        const bool trusted = file.starts_with('/') && sys::why_not_only_roots(file).empty();
+        return ask_scheduler(access_, argv, trusted ? Strings{"SLURM_CONF=" + file} : Strings{});
+    }
+
+    Access access_;
+};
+
+}  // namespace
+
+std::vector<NodeStanding> parse_sinfo(std::string_view text) {
+    std::vector<NodeStanding> rows;
+    for (const auto line : lines(text)) {
+        const auto fields = bar_fields(line, 4);
+        if (fields.empty() || fields[0].empty()) continue;
+        const std::string reason{fields[3] == "none" ? "" : fields[3]};
+        try {
+            for (auto& node : NodeSet{fields[0]}.names()) {
+                rows.push_back({std::move(node), std::string{fields[1]},
+                                slurm_state(fields[2], reason), reason, std::string{fields[2]}});
+            }
+        } catch (const BadInput&) {
+            // A further line of somebody's reason.
+        }
+    }
+    return rows;
+}
+
+std::unique_ptr<Controller> slurm_controller(Access access) {
+    return std::make_unique<SlurmController>(std::move(access));
+}
+
+}  // namespace cluster_check::hooks
