@@ -12,8 +12,9 @@ struct LineMismatch {
     std::string line;
 };
 
-/// Each pattern must match some line, and one with `!` no line. Lines lose their outer blanks.
-std::vector<LineMismatch> search_lines(std::string_view text,
-                                       std::span<const std::string> patterns);
+/// Each pattern must match some line, and one with `!` no line. Lines lose their outer blanks;
+/// with `also_whole`, a pattern may match a line with those too.
+std::vector<LineMismatch> search_lines(std::string_view text, std::span<const std::string> patterns,
+                                       bool also_whole = false);
 
 }  // namespace cluster_check

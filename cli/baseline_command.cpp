@@ -1,6 +1,7 @@
 // cluster-check baseline: a config that expects this node's hardware.
 #include "cli/output.h"
 #include "runner/toml.h"
+#include "runner/toml_writer.h"
 
 namespace cluster_check {
 namespace {
@@ -20,27 +21,6 @@ Done judge_and_pin(const Context& context) {
     return done;
 }
 
-std::string toml_value(const Json& value) {
-    Strings parts;
-    if (value.kind() == Json::Kind::array) {
-        for (const Json& item : value.items()) parts.push_back(toml_value(item));
-        std::string line = fmt::format("[{}]", join(parts, ", "));
-        return line.size() <= 80 ? line : fmt::format("[\n  {},\n]", join(parts, ",\n  "));
-    }
-    if (value.kind() == Json::Kind::object) {
-        for (const auto& [key, member] : value.members())
-            parts.push_back(toml_quote(key) + " = " + toml_value(member));
-        return fmt::format("{{ {} }}", join(parts, ", "));
-    }
-    return value.is_text() ? toml_quote(value.text()) : value.dump();
-}
-
-std::string comment_lines(std::string_view text) {
-    std::string out;
-    for (const auto line : lines(text)) out += fmt::format("# {}\n", printable(line));
-    return out;
-}
-
 }  // namespace
 
 int baseline_command(const Options& options) {
@@ -51,11 +31,11 @@ int baseline_command(const Options& options) {
     Run run{request};
 
     std::string text =
-        comment_lines(fmt::format("The hardware of {}, as cluster-check {} found it.\n"
-                                  "A node with less, or with slower links, fails this config. To "
-                                  "use it for some nodes only,\n"
-                                  "give each entry a line such as: hosts = \"cn[001-512]\"",
-                                  run.site().host, program_version()));
+        toml_comment(fmt::format("The hardware of {}, as cluster-check {} found it.\n"
+                                 "A node with less, or with slower links, fails this config. To "
+                                 "use it for some nodes only,\n"
+                                 "give each entry a line such as: hosts = \"cn[001-512]\"",
+                                 run.site().host, program_version()));
     text += fmt::format("version = {}\n", config_format_version);
     int status = exit_ok;
     for (const auto& [result, pins] :
@@ -68,15 +48,14 @@ int baseline_command(const Options& options) {
                             result.check, finding.status == Status::fail ? "fails" : "cannot tell",
                             finding.subject, finding.observed);
             complain(warning);
-            text += "\n" + comment_lines("WARNING: " + warning);
+            text += "\n" + toml_comment("WARNING: " + warning);
             if (status != exit_failure)
                 status = finding.status == Status::fail ? exit_failure : exit_untold;
         }
         for (const Json& pin : pins.items()) {
-            text += fmt::format("\n{}[[check]]\nid = {}\n", comment_lines(pin.items().at(0).text()),
+            text += fmt::format("\n{}[[check]]\nid = {}\n", toml_comment(pin.items().at(0).text()),
                                 toml_quote(result.check));
-            for (const auto& [name, value] : pin.items().at(1).members())
-                text += fmt::format("{} = {}\n", name, toml_value(value));
+            text += toml_members(pin.items().at(1));
         }
     }
     return emit(options, text, status);

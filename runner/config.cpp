@@ -227,6 +227,8 @@ private:
                  }},
                 {"skip",
                  [&](auto& value) { check_names(profile.skip = Commas<Text>::parse_all(value)); }},
+                {"configured_only",
+                 [&](auto& value) { profile.configured_only = parse_flag(single_value(value)); }},
             });
         if (profile.checks.empty()) throw BadInput{table.place + ": this profile has no checks"};
         std::erase_if(config.profiles,

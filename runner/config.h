@@ -21,6 +21,7 @@ struct Profile {
     std::string name;
     Strings checks;
     Strings skip;
+    bool configured_only = false;  ///< Leave out a check that has no entry for this host.
 };
 
 /// A part of a config that was not understood, and that a lenient reading left out.

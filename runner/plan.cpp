@@ -96,6 +96,9 @@ CheckSet in_profile(const Catalog& catalog, const Config& config, const std::str
         if (profile.name != lowercase(name)) continue;
         CheckSet chosen = named_by(catalog, profile.checks, true);
         for (const Check* check : named_by(catalog, profile.skip, true)) chosen.erase(check);
+        if (profile.configured_only) {
+            std::erase_if(chosen, [&](const Check* check) { return !configured.contains(check); });
+        }
         return chosen;
     }
     if (built_in > static_cast<int>(Cost::active)) throw unknown_name("profile", name, known);

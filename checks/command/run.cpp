@@ -1,7 +1,12 @@
+#include <fcntl.h>
+#include <sys/file.h>
+
 #include "checks/check.h"
 #include "checks/line_search.h"
 #include "checks/probe_settings.h"
 #include "sys/command.h"
+#include "sys/fd.h"
+#include "sys/state_folder.h"
 
 namespace cluster_check::command_run {
 namespace {
@@ -31,7 +36,10 @@ constexpr Param<Many<Match>> output{"output", "",
                                     "Each must match a line; with a leading !, none."};
 constexpr Param<Stream> stream{"stream", "stdout", "Where 'output' is looked for."};
 constexpr Param<Text> remedy{"remedy", "", "What the report should tell an administrator to do."};
-constexpr ParamInfo params[] = {argv, statuses, output, stream, remedy};
+constexpr Param<Many<Text>> environment{"environment", "",
+                                        "NAME=VALUE to set for it, or a bare NAME to remove."};
+constexpr Param<Text> queue{"queue", "", "Commands that name the same queue run one at a time."};
+constexpr ParamInfo params[] = {argv, statuses, output, stream, remedy, environment, queue};
 
 constexpr Code wrong_exit{"wrong-exit", "the command failed"};
 constexpr Code output_missing{"output-missing", "the command did not print what it should"};
@@ -42,12 +50,31 @@ constexpr Code codes[] = {wrong_exit, output_missing, output_forbidden, stuck};
 constexpr Duration stuck_after = 3min;
 constexpr std::size_t longest_quote = 200;
 
+/// The turn lasts while the file is open. Without a usable state folder there is no queue.
+sys::Fd await_turn(const sys::StateFolder& state, std::string_view name, sys::Deadline deadline) {
+    const std::string record = sys::record_name("queue", name);
+    if (state.write(record, name) != 0) return sys::Fd{};
+    const std::string path = fmt::format("{}/{}.lock", state.path(), record);
+    sys::Fd lock{::open(path.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600)};
+    while (lock && ::flock(lock.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        if (sys::time_left(deadline) < 10ms) {
+            throw Unreadable{fmt::format("its turn in the queue '{}' did not come in time", name)};
+        }
+        sys::wait_for({}, sys::now() + 5ms);
+    }
+    return lock;
+}
+
 /// Takes one JSON object. Of the output, only a line that a finding will show leaves it.
 Reply run_and_search(const ProbeCall& call) {
     using End = sys::Finished::End;
     const Json task = Json::parse(call.args[0]);
     const Duration margin = std::min<Duration>(sys::time_left(call.deadline) / 16, 50ms);
-    const sys::Finished finished = sys::run_command({task["argv"].texts()}, call.deadline - margin);
+    const sys::Deadline end = call.deadline - margin;
+    const sys::Fd turn =
+        task["queue"].is_null() ? sys::Fd{} : await_turn(call.state, task["queue"].text(), end);
+    const sys::Finished finished =
+        sys::run_command({task["argv"].texts(), task["environment"].texts()}, end);
     if (finished.end == End::timed_out) return Reply::expiry(finished.took);
     if (finished.end == End::not_started || finished.end == End::flooded) {
         throw Unreadable{"it " + finished.how_it_ended()};
@@ -66,7 +93,7 @@ Reply run_and_search(const ProbeCall& call) {
     if (task["stream"] != "stdout") text += finished.err;
     const auto printed = lines(trim(text));
     Json mismatches = Json::array();
-    for (const auto& [pattern, number, line] : search_lines(text, task["output"].texts())) {
+    for (const auto& [pattern, number, line] : search_lines(text, task["output"].texts(), true)) {
         std::string observed = "no output";
         if (number != 0) {
             observed = fmt::format("line {}: {}", number, shortened(line, longest_quote));
@@ -89,10 +116,12 @@ void run(const Context& context, Verdict& verdict) {
     if (!settings.given(argv)) throw Skip{"no command is configured"};
     const Strings words = settings[argv];
     const std::string line = shell_join(words);
-    const Json task = Json::object({{"argv", words},
-                                    {"exit", settings[statuses]},
-                                    {"output", written(settings, output)},
-                                    {"stream", settings[stream]}});
+    Json task = Json::object({{"argv", words},
+                              {"exit", settings[statuses]},
+                              {"output", written(settings, output)},
+                              {"stream", settings[stream]}});
+    if (settings.given(environment)) task.add("environment", settings[environment]);
+    if (settings.given(queue)) task.add("queue", settings[queue]);
     const Reply reply = context.node.probe(run_probe, {task.dump()});
     if (reply.waited() >= stuck_after && reply.value["stuck_pid"] != 0) {
         return verdict.fail({
@@ -136,7 +165,7 @@ void run(const Context& context, Verdict& verdict) {
 }
 
 void validate(const Settings& settings) {
-    settings.require_for({statuses, output, remedy}, argv);
+    settings.require_for({statuses, output, remedy, environment, queue}, argv);
     settings.require_for({stream}, output);
     if (settings[statuses].empty()) throw BadInput{"'exit' lists no status"};
 }
@@ -149,7 +178,8 @@ a tool reports the wrong version.)",
 That depends on the command. Say it in 'remedy', for whoever reads the report.)",
     .reads = R"(
 The exit status and output of 'argv', run as the caller with no input. A pattern is a glob over a
-whole line, or a /regex/ found anywhere in one. Output is judged only after an accepted exit status.
+whole line, with or without its outer blanks, or a /regex/ found anywhere in one. Output is
+judged only after an accepted exit status.
 
     [[check]]
     id = "command.run"
@@ -157,7 +187,8 @@ whole line, or a /regex/ found anywhere in one. Output is judged only after an a
     output = "uid=1234(*"
     timeout = "3s"
 
-For a pipe or a variable, name the shell: ["sh", "-c", "..."]. Commands run side by side.
+For a pipe or a variable, name the shell: ["sh", "-c", "..."]. Commands run side by side, unless
+they share a 'queue'; the wait for a turn counts towards 'timeout'.
 
 A wrong status, death by a signal or wrong output fails. A command that cannot be started, overruns
 'timeout' or prints more than 1 MiB is an error, so a typing mistake drains no node. One that

@@ -1,4 +1,5 @@
 #include "checks/check.h"
+#include "checks/user_pattern.h"
 #include "node/processes.h"
 
 namespace cluster_check::daemon_running {
@@ -6,7 +7,7 @@ namespace {
 
 constexpr Param<Match> process{"process", "", "The program's name, such as slurmd.",
                                ParamInfo::target};
-constexpr Param<Text> user{"user", "", "The name or number of the user that it runs as."};
+constexpr Param<Match> user{"user", "", "The user that it runs as: a name, number or pattern."};
 constexpr Param<Match> arguments{"args", "", "A pattern for its whole command line."};
 constexpr Param<Flag> wanted{"running", "true", "False if it must not run."};
 constexpr ParamInfo params[] = {process, user, arguments, wanted};
@@ -23,7 +24,7 @@ Strings names_in(const Strings& argv) {
     // A daemon that retitles itself leaves one text, such as "sshd: /usr/sbin/sshd -D".
     const auto title = words(argv[0]);
     if (title.empty()) return {};
-    Strings paths{argv[0], std::string{cut(title[0], ':').first}};
+    Strings paths{argv[0], std::string{title[0]}, std::string{cut(title[0], ':').first}};
     if (title.size() > 1 && title[0].ends_with(':') && title[1].starts_with('/'))
         paths.emplace_back(title[1]);
     static const Pattern interpreter{"/^(python|perl|ruby|bash|sh)[0-9.]*$/"};
@@ -42,32 +43,86 @@ bool is_ssh_session(std::string_view line) {
     return line.starts_with("sshd: ") && !contains(line, "[listener]");
 }
 
+/// Which processes an entry speaks of.
+class Finder {
+public:
+    explicit Finder(const ProbeCall& call)
+        : node_{call.node},
+          name_{call.args[0]},
+          whole_{call.args[1]},
+          // Our own command line may well hold the pattern.
+          own_{node_.captured() ? "" : trim(node_.read("/proc/self/cmdline").text)} {}
+
+    /// Trusts the kernel's names. Where any name will do, it tries those that `args` mentions.
+    void quickly() {
+        for (const auto& each : read_processes(node_)) {
+            if (!(any_name() ? contains(whole_.text(), each.name) : name_.finds(each.name)))
+                continue;
+            const bool plain = whole_.text() == "*" && each.name != "sshd";
+            if (plain || fits(each, command_line_of(node_, each.pid))) add(each);
+        }
+    }
+
+    void thoroughly() {
+        if (any_name()) return by_arguments();
+        for (const auto& each : read_processes(node_)) {
+            if (!each.alive()) continue;
+            if (fits(each, each.kernel_thread ? Strings{} : command_line_of(node_, each.pid)))
+                add(each);
+        }
+    }
+
+    Json found = Json::array();
+
+private:
+    [[nodiscard]] bool any_name() const { return name_.text() == "*" && whole_.text() != "*"; }
+
+    /// One file for each process, and a second only for those that may match.
+    void by_arguments() {
+        const auto pids = find_numbered(node_, "/proc", "");
+        if (pids.empty()) return quickly();  // Which says why there are none.
+        for (const auto pid : pids) {
+            const Strings argv = command_line_of(node_, static_cast<pid_t>(pid));
+            if (!argv.empty() && !whole_.matches(join(argv, " "))) continue;
+            const auto each =
+                sys::parse_process_stat(node_.read(fmt::format("/proc/{}/stat", pid)).text);
+            if (each && fits(*each, argv)) add(*each);
+        }
+    }
+
+    [[nodiscard]] bool fits(const sys::ProcessStat& each, const Strings& argv) const {
+        // A kernel thread has no arguments, and ps shows its name in brackets.
+        const std::string line = argv.empty() ? "[" + each.name + "]" : join(argv, " ");
+        if (!whole_.matches(line) || is_ssh_session(line)) return false;
+        const auto is_wanted = [&](const std::string& name) { return name_.finds(name); };
+        if (!is_wanted(each.name)) {
+            const Strings names = argv.empty() ? Strings{line} : names_in(argv);
+            if (std::none_of(names.begin(), names.end(), is_wanted)) return false;
+        }
+        return argv.empty() || join(argv, {"\0", 1}) != own_;
+    }
+
+    void add(const sys::ProcessStat& each) {
+        const auto uid = each.alive() ? real_uid_of(node_, each.pid) : std::nullopt;
+        if (uid) found.push(Json::array({each.pid, std::string{each.state}, *uid}));
+    }
+
+    const Node& node_;
+    Pattern name_;
+    Pattern whole_;
+    std::string own_;
+};
+
 /// Arguments: the two patterns, and whether to read every command line rather than trust the
 /// kernel's names. Replies with [pid, state, uid] of each match.
 Reply find_processes(const ProbeCall& call) {
-    const Pattern name{call.args[0]};
-    const Pattern whole{call.args[1]};
-    const bool thorough = call.args[2] == "thorough";
-    // Our own command line may well hold the pattern.
-    const std::string own = call.node.captured() ? "" : call.node.read("/proc/self/cmdline").text;
-    Json found = Json::array();
-    for (const auto& each : read_processes(call.node)) {
-        bool named = name.finds(each.name);
-        if (!each.alive() || (!named && (!thorough || each.kernel_thread))) continue;
-        if (thorough || whole.text() != "*" || each.name == "sshd") {
-            const Strings argv = command_line_of(call.node, each.pid);
-            for (const auto& other : named ? Strings{} : names_in(argv))
-                named = named || name.finds(other);
-            const std::string line = join(argv, " ");
-            if (!named || !whole.matches(line) || is_ssh_session(line) ||
-                (!argv.empty() && join(argv, {"\0", 1}) == trim(own)))
-                continue;
-        }
-        if (const auto uid = real_uid_of(call.node, each.pid)) {
-            found.push(Json::array({each.pid, std::string{each.state}, *uid}));
-        }
+    Finder finder{call};
+    if (call.args[2] == "thorough") {
+        finder.thoroughly();
+    } else {
+        finder.quickly();
     }
-    return {found};
+    return {std::move(finder.found)};
 }
 
 constexpr Probe by_name{"processes.find", Probe::Runs::here, find_processes, true};
@@ -79,7 +134,7 @@ struct Matches {
     Strings other_users;
 };
 
-Matches search(const Context& context, std::optional<std::uint64_t> uid, bool thorough) {
+Matches search(const Context& context, const std::optional<UserPattern>& owner, bool thorough) {
     const Settings& settings = context.settings;
     const Strings args{settings[process].text(),
                        settings.given(arguments) ? settings[arguments].text() : "*",
@@ -88,7 +143,7 @@ Matches search(const Context& context, std::optional<std::uint64_t> uid, bool th
     Matches matches;
     for (const Json& match : reply.require("the process table").items()) {
         const auto& parts = match.items();
-        if (uid && parts[2] != *uid) {
+        if (owner && !owner->matches(parts[2].count())) {
             const std::string label = user_label(context.node, parts[2].count());
             if (std::count(matches.other_users.begin(), matches.other_users.end(), label) == 0) {
                 matches.other_users.push_back(label);
@@ -108,18 +163,26 @@ Remedy restart(const std::string& name, std::string text) {
     return {Who::admin, std::move(text), "sudo systemctl restart " + unit};
 }
 
+/// What to call it: "sshd" for *sshd, and what `args` looks for where any name will do.
+std::string label_of(const Settings& settings) {
+    const bool by_arguments = settings[process].text() == "*" && settings.given(arguments);
+    const std::string text = settings[by_arguments ? arguments : process].text();
+    const auto first = text.find_first_not_of('*');
+    if (first == std::string::npos) return text;
+    return text.substr(first, (first > 0 ? text.find_last_not_of('*') + 1 : text.size()) - first);
+}
+
 void run(const Context& context, Verdict& verdict) {
     const Node& node = context.node;
     const Settings& settings = context.settings;
     if (!settings.given(process)) throw Skip{"no process is configured"};
-    const std::string name = settings[process].text();
-    const auto owner = settings.find(user);
-    const auto uid = owner ? find_uid(node, *owner) : std::nullopt;
-    if (owner && !uid)
-        throw Unreadable{fmt::format("there is no user '{}'{}", *owner, settings.cite(user))};
+    const std::string name = label_of(settings);
+    std::optional<UserPattern> owner;
+    if (settings.given(user)) owner.emplace(node, settings[user], settings.cite(user));
 
-    Matches matches = search(context, uid, false);
-    if (matches.running.empty()) matches = search(context, uid, true);
+    // Only the thorough search can show that something is absent.
+    Matches matches = settings[wanted] ? search(context, owner, false) : Matches{};
+    if (matches.running.empty()) matches = search(context, owner, true);
     Strings all = matches.running;
     all.insert(all.end(), matches.stopped.begin(), matches.stopped.end());
     if (all.empty() && others_are_hidden(node)) {
@@ -134,8 +197,9 @@ void run(const Context& context, Verdict& verdict) {
             .code = code,
             .subject = name,
             .observed = std::move(observed),
-            .expected = fmt::format("{} {}{}{}", name, settings[wanted] ? "running" : "not running",
-                                    owner ? " as " + *owner : "", settings.cite(process)),
+            .expected =
+                fmt::format("{} {}{}{}", name, settings[wanted] ? "running" : "not running",
+                            owner ? " as " + settings[user].text() : "", settings.cite(process)),
             .source = "/proc",
             .remedies = std::move(remedy),
         });

@@ -11,7 +11,9 @@ constexpr Param<Match> layer{"link_layer", "", "Only ports of this kind: InfiniB
 constexpr Param<Count> min_active{"min_active", "",
                                   "How many of the ports must be active; 0 where none is cabled."};
 constexpr Param<Rate> min_rate{"min_rate", "", "The rate that each active port must reach."};
-constexpr ParamInfo params[] = {which, layer, min_active, min_rate};
+constexpr Param<Rate> min_best_rate{"min_best_rate", "",
+                                    "The rate that the fastest of them must reach."};
+constexpr ParamInfo params[] = {which, layer, min_active, min_rate, min_best_rate};
 
 constexpr Code port_down{"port-down", "the port has no link"};
 constexpr Code no_manager{"no-subnet-manager", "the port is waiting for a subnet manager"};
@@ -91,7 +93,11 @@ void judge_rate(const Context& context, const RdmaPort& port, const Ports& activ
                 Verdict& verdict) {
     const Node& node = context.node;
     const auto rate = peek_rate(node, port);
-    const auto wanted = context.settings.find(min_rate);
+    const auto slower = [&](auto& a, auto& b) { return peek_rate(node, a) < peek_rate(node, b); };
+    const bool as_best = context.settings.find(min_best_rate) > context.settings.find(min_rate) &&
+                         &port == &*std::max_element(active.begin(), active.end(), slower);
+    const auto& bound = as_best ? min_best_rate : min_rate;
+    const auto wanted = context.settings.find(bound);
     if (!rate && wanted)
         return verdict.unknown(port.name(), "no rate can be read in " + port.path + "rate");
     if (!rate) return verdict.note(port.name() + " gives no rate");
@@ -112,7 +118,7 @@ void judge_rate(const Context& context, const RdmaPort& port, const Ports& activ
     };
     if (wanted) {
         if (*rate < *wanted)
-            report(Status::fail, format_rate(*wanted) + context.settings.cite(min_rate));
+            report(Status::fail, format_rate(*wanted) + context.settings.cite(bound));
         return;
     }
     // sysfs does not say what a port could do, but a sibling can show it.

@@ -16,7 +16,9 @@ constexpr Param<Match> type{"type", "", "Its type, such as lustre or nfs*."};
 constexpr Param<Match> source{"source", "", "Its device or server, such as server:/home."};
 constexpr Param<Commas<Match>> options{
     "options", "", "Options that it must have, such as rw; after a !, must not."};
-constexpr ParamInfo params[] = {where, type, source, options};
+constexpr Param<Many<Match>> option_list{"option_list", "",
+                                         "A pattern for all of its options, joined by commas."};
+constexpr ParamInfo params[] = {where, type, source, options, option_list};
 
 constexpr Code not_mounted{"not-mounted", "nothing is mounted there"};
 constexpr Code wrong_type{"wrong-type", "the wrong kind of file system is mounted"};
@@ -99,6 +101,11 @@ void judge_description(const Context& context, const Mount& mount, Verdict& verd
     }
     if (const auto wanted = settings.find(source); wanted && !wanted->matches(mount.source)) {
         differs(wrong_source, source, mount.source, wanted->text(), remount);
+    }
+    for (const Pattern& wanted : settings.all(option_list)) {
+        const std::string list = join(mount.options, ",");
+        if (!wanted.matches(list))
+            differs(wrong_options, option_list, list, wanted.text(), remount);
     }
     Strings unmet;
     for (const Pattern& wanted : settings.all(options)) {
@@ -208,7 +215,9 @@ void run(const Context& context, Verdict& verdict) {
     run_all(context.node, verdict);
 }
 
-void validate(const Settings& settings) { settings.require_for({type, source, options}, where); }
+void validate(const Settings& settings) {
+    settings.require_for({type, source, options, option_list}, where);
+}
 
 std::vector<Pin> baseline(const Context& context) {
     const MountTable& table = read_mounts(context.node);

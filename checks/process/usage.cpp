@@ -4,6 +4,7 @@
 #include "checks/check.h"
 #include "checks/probe_settings.h"
 #include "checks/process/table.h"
+#include "checks/user_pattern.h"
 #include "node/machine.h"
 #include "node/state.h"
 
@@ -52,16 +53,11 @@ public:
         : node_{node},
           name_{settings.find(process_name)},
           command_{settings.find(command)},
-          user_{settings.find(user)},
           people_{node} {
         const auto picks = [](const auto& pattern) { return pattern && !pattern->negated(); };
-        system_ =
-            settings.find(system_users).value_or(picks(name_) || picks(command_) || picks(user_));
-        const std::string who = user_ ? user_->text().substr(user_->negated() ? 1 : 0) : "";
-        if (!who.empty() && literal_pattern(who) == who) {
-            uid_ = find_uid(node, who);
-            if (!uid_) throw Unreadable{fmt::format("there is no user '{}'", who)};
-        }
+        system_ = settings.find(system_users)
+                      .value_or(picks(name_) || picks(command_) || picks(settings.find(user)));
+        if (settings.given(user)) user_.emplace(node, settings[user]);
     }
 
     /// Its uid, if it is one of them.
@@ -69,10 +65,7 @@ public:
         if (name_ ? !name_matches(*name_, process) : process.kernel_thread) return std::nullopt;
         const auto uid = real_uid_of(node_, process.pid);
         if (!uid || !(system_ || people_.include(*uid))) return std::nullopt;
-        if (user_ &&
-            (uid_ ? uid == uid_ : user_->finds(user_label(node_, *uid))) == user_->negated()) {
-            return std::nullopt;
-        }
+        if (user_ && !user_->matches(*uid)) return std::nullopt;
         if (command_ && !command_->matches(join(command_line_of(node_, process.pid), " "))) {
             return std::nullopt;
         }
@@ -83,8 +76,7 @@ private:
     const Node& node_;
     std::optional<Pattern> name_;
     std::optional<Pattern> command_;
-    std::optional<Pattern> user_;
-    std::optional<std::uint64_t> uid_;
+    std::optional<UserPattern> user_;
     People people_;
     bool system_ = false;
 };
