@@ -94,6 +94,7 @@ void read_licence(const std::string& path, std::string_view bytes, Entry& entry)
     for (auto at = text.find("\xc2\xa0"); at != text.npos; at = text.find("\xc2\xa0", at)) {
         text[at] = text[at + 1] = ' ';
     }
+    if (trim(text).empty()) throw BadInput{path + ": the file is empty"};
     const auto all = lines(text);
     Service service;
     for (std::size_t i = 0; i < all.size(); ++i) {
@@ -141,7 +142,7 @@ Entry read_files(const Node& node, const std::string& path) {
         entry.absent = false;
         if (answer.error != 0) entry.unreadable.push_back(file + ": " + error_text(answer.error));
         try {
-            read_licence(file, answer.text, entry);
+            if (answer.error == 0) read_licence(file, answer.text, entry);
         } catch (const BadInput& error) {
             entry.malformed.emplace_back(error.what());
         }

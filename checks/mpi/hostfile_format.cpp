@@ -7,6 +7,7 @@
 #include <cctype>
 #include <unordered_map>
 
+#include "checks/mpi/hostfile_table.h"
 #include "core/escape.h"
 #include "core/input.h"
 #include "core/nodeset.h"
@@ -83,6 +84,11 @@ public:
         if (row.size() >= 2 && row[0] == "rank" && contains(row[1], "=")) {
             note(Form::open_mpi_option);  // A rank file: "rank 0=cn1 slot=0".
             return add({.names = names_in(cut(row[1], '=').second), .count = 1});
+        }
+        if (columns_ && text.find(columns_->separator) != text.npos) return read_cells(text);
+        if (file.hosts.empty() && !columns_) {
+            columns_ = columns_of(text);
+            if (columns_ || lowercase(row[0]).starts_with("sep=")) return note(Form::title);
         }
         if (file.hosts.empty() && is_title(row)) return note(Form::title);
         // Grid Engine's "cn1 4 all.q@cn1 UNDEFINED".
@@ -216,6 +222,20 @@ private:
         add(entry);
     }
 
+    void read_cells(std::string_view text) {
+        Strings cells = cells_of(text, columns_->separator);
+        cells.resize(std::max({cells.size(), columns_->name + 1, columns_->count + 1}));
+        std::string_view count = cells[columns_->count];
+        if (count.ends_with(".0")) count.remove_suffix(2);
+        const std::string& name = cells[columns_->name];
+        if (is_among(lowercase(name), " total sum ") && to_unsigned(count) == file.slots()) return;
+        note(Form::column_count);
+        Entry entry = read_host(name);
+        if (count.starts_with("slots=")) count.remove_prefix(6);
+        set_count(entry, count);
+        add(entry);
+    }
+
     void add(const Entry& entry) {
         if (!entry.user.empty() && !is_name(entry.user)) {
             throw BadInput{fmt::format("'{}' is not a user's name", shortened(entry.user, 60))};
@@ -239,6 +259,7 @@ private:
     }
 
     std::unordered_map<std::string, std::size_t> places_;
+    std::optional<Columns> columns_;
     std::uint64_t named_ = 0;
     std::uint64_t number_ = 1;
     std::string_view line_;

@@ -40,6 +40,10 @@ TEST_CASE("licences: each way of not answering is its own finding") {
     CHECK(verdict_on("1@untold") == "error unreadable(1@untold)");
 }
 
+TEST_CASE("licences: an empty file is no licence") {
+    CHECK(verdict(run_on_file("\r\n")) == "warn malformed(LM_LICENSE_FILE)");
+}
+
 TEST_CASE("licences: a set of three needs two") {
     CHECK(verdict_on("27000@up1,27000@down,27000@up3") == "pass");
     CHECK(verdict_on("27000@up1,1@down,1@far") == "warn no-quorum(27000@up1,1@down,1@far)");

@@ -58,6 +58,20 @@ TEST_CASE("host file: however it was saved, it reads the same and the form is no
     CHECK(parse_host_file("# all\n  cn1\n\ncn2 # spare\n", "hosts").quirks.empty());
 }
 
+TEST_CASE("host file: a spreadsheet's table is read by its headings") {
+    for (const std::string text : {
+             "Slots,Host\n2,cn1\n2,cn2\n",
+             "host,slots,note\ncn1,2,checked\ncn2,2,\"slow, old\"\n",
+             "sep=;\nnode;cores\ncn1;2.0\ncn2;2.0\nTotal;4\n",
+             "rack\thost\tcpus\n\tcn1\t2\n7\tcn2\t2\n",
+         }) {
+        CHECK_MESSAGE(hosts_in(text) == "cn1:2 cn2:2", text);
+    }
+    CHECK(refusal_of("host,slots\nbig one,2\n") == "hosts:2: 'big one' is not a host's name");
+    CHECK(refusal_of("host,slots\ncn1,NaN\n") == "hosts:2: 'NaN' is not a number of slots");
+    CHECK(refusal_of("host,slots\ncn1,\n") == "hosts:2: '' is not a number of slots");
+}
+
 TEST_CASE("host file: a refusal names the line and the cause") {
     CHECK(refusal_of("cn1\ncn2 slots=many\n") == "hosts:2: 'many' is not a number of slots");
     CHECK(refusal_of("cn1:-4\n") == "hosts:1: '-4' is not a number of slots");
