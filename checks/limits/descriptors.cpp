@@ -64,8 +64,10 @@ DescriptorNeed profiler_need(const Node& node, const Job& job) {
     return need;
 }
 
+}  // namespace
+
 /// A launcher keeps three pipes and a socket for each rank here; a rank over TCP, one per peer.
-DescriptorNeed mpi_need(const Job& job) {
+DescriptorNeed launcher_need(const Job& job) {
     constexpr std::uint64_t per_rank = 4;
     constexpr std::uint64_t own = 30;
     const std::uint64_t ranks = job.ranks.value_or(1);
@@ -74,12 +76,10 @@ DescriptorNeed mpi_need(const Job& job) {
                         own)};
 }
 
-}  // namespace
-
 DescriptorNeed descriptor_need(const Node& node, const Job& job) {
     const bool watches = job.profiled() || job.profiling.events || !job.planned();
     const DescriptorNeed launcher =
-        job.uses_mpi() ? mpi_need(job) : DescriptorNeed{3, "the standard streams"};
+        job.uses_mpi() ? launcher_need(job) : DescriptorNeed{3, "the standard streams"};
     if (!watches) return launcher;
     const DescriptorNeed profiler = profiler_need(node, job);
     return profiler.count >= launcher.count || profiler.certain ? profiler : launcher;

@@ -13,6 +13,9 @@ struct DescriptorNeed {
     bool raises_own_limit = false;
 };
 
+/// An estimate for the launcher of an MPI job.
+DescriptorNeed launcher_need(const Job& job);
+
 /// With no job, the need of a typical sampling profiler on this machine.
 DescriptorNeed descriptor_need(const Node& node, const Job& job);
 

@@ -36,7 +36,7 @@ Demand demand_of_setting(const Context& context) {
             binding ? Status::fail : Status::warn};
 }
 
-Demand demand_of_job(const Context& context, Verdict& verdict) {
+void add_demands_of_job(const Context& context, std::vector<Demand>& demands, Verdict& verdict) {
     const DescriptorNeed need = descriptor_need(context.node, context.job);
     verdict.metric("needed", need.count);
     const char* const basis = need.certain            ? ""
@@ -45,8 +45,15 @@ Demand demand_of_job(const Context& context, Verdict& verdict) {
     const std::string expected = fmt::format("{}  ({}{})", need.count, basis, need.sum);
     if (context.job.planned()) verdict.note("descriptors needed: " + expected);
     if (need.raises_own_limit) verdict.note("perf raises its own soft limit to the hard one");
-    return {need.count, expected, need.certain ? Status::fail : Status::warn,
-            !need.raises_own_limit};
+    demands.push_back(
+        {need.count, expected, need.certain ? Status::fail : Status::warn, !need.raises_own_limit});
+    if (!context.job.uses_mpi() || !need.certain) return;
+    // The launcher may need more than the profiler, and perf does not raise the limit for it.
+    const DescriptorNeed launcher = launcher_need(context.job);
+    const std::string sum = fmt::format("  (an estimate: {})", launcher.sum);
+    if (launcher.count > need.count)
+        verdict.note(fmt::format("launcher needed: {} descriptors{}", launcher.count, sum));
+    demands.push_back({launcher.count, std::to_string(launcher.count) + sum, Status::warn});
 }
 
 /// One finding for the gravest demand that is not met, with a remedy that meets them all.
@@ -58,7 +65,8 @@ void judge_limit(Limit limit, std::vector<Demand> demands, Verdict& verdict) {
     const Demand& gravest = *std::max_element(demands.begin(), demands.end(), [](auto& a, auto& b) {
         return std::pair{a.status, a.count} < std::pair{b.status, b.count};
     });
-    const std::uint64_t most = std::max(demands.front().count, demands.back().count);
+    std::uint64_t most = 0;
+    for (const Demand& demand : demands) most = std::max(most, demand.count);
     const bool hard = limit.hard < gravest.count;
     Remedies remedies = raise_limit(open_files_limit, limit, gravest.count,
                                     most > unlimited / 2 ? most : std::bit_ceil(most));
@@ -100,7 +108,7 @@ void run(const Context& context, Verdict& verdict) {
     verdict.summary(fmt::format("{} open files", format_count(limit.soft)));
 
     std::vector<Demand> demands{demand_of_setting(context)};
-    verdict.about("the job's need", [&] { demands.push_back(demand_of_job(context, verdict)); });
+    verdict.about("the job's need", [&] { add_demands_of_job(context, demands, verdict); });
     judge_limit(limit, demands, verdict);
 
     if (limit.soft > context.settings[huge] && limit.soft > demands.front().count) {

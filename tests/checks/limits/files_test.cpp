@@ -25,6 +25,14 @@ TEST_CASE("open files: a low soft limit is the user's to raise") {
     CHECK(result.findings[0].action == Action::none);
 }
 
+TEST_CASE("open files: a frugal profiler does not hide the launcher's need") {
+    Job job = profiled(Profiler::perf_stat, 1);
+    job.ranks = 300;
+    const Result result = run_check(id, with_limits(1024, 4096), {}, job);
+    REQUIRE(verdict(result) == "warn soft-too-low");
+    CHECK(result.findings[0].remedies[0].command == "ulimit -Sn 2048");
+}
+
 TEST_CASE("open files: a low hard limit needs an administrator") {
     const Result result = run_check(id, with_limits(1024, 1024), {"min=65536"});
     REQUIRE(verdict(result) == "fail hard-too-low");
