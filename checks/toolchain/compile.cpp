@@ -42,8 +42,14 @@ Strings choose_compiler(const Context& context, const Trial& trial) {
     Strings argv =
         at_place(variable, [&] { return shell_split(context.variable(variable).value_or("")); });
     if (!argv.empty()) return argv;
+    // Debian's mpirun.mpich goes with mpicc.mpich.
+    const std::string suffix{trial.mpi && !context.job.launcher.empty()
+                                 ? cut(base_name(context.job.launcher[0]), '.').second
+                                 : ""};
     for (const auto name :
          words(trial.mpi ? trial.language->wrappers : trial.language->compilers)) {
+        const std::string matching = fmt::format("{}.{}", name, suffix);
+        if (!suffix.empty() && find_program(context.node, matching)) return {matching};
         if (find_program(context.node, std::string{name})) return {std::string{name}};
     }
     return {};

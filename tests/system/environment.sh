@@ -111,7 +111,7 @@ test_real_compilers_build_and_leave_nothing() {
 test_real_mpi_wrappers() {
     need_programs mpicc.mpich gfortran
     echo '#include <mpi.h>' | mpicc.mpich -E -x c - >/dev/null 2>&1 || skip "needs MPICH's headers"
-    MPICC=mpicc.mpich MPICXX=mpicxx.mpich MPIFC=mpifort.mpich check toolchain.compile
+    MPICC=mpicc.mpich check toolchain.compile --mpirun mpirun.mpich
     expect_verdict toolchain.compile pass
     expect_json '.results[0].facts | has("mpicc") and has("mpicxx") and has("mpifc")'
 }
