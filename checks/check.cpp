@@ -1,5 +1,6 @@
 #include "checks/check.h"
 
+#include "checks/job_variable.h"
 #include "node/caller.h"
 
 namespace cluster_check {
@@ -30,12 +31,16 @@ void Verdict::unknown(std::string subject, std::string why) {
         cannot_tell(unreadable, std::move(subject), std::move(why), std::move(remedy)));
 }
 
-std::optional<std::string> Context::variable(const std::string& name) const {
+std::optional<std::string> job_variable(const Node& node, const Job& job, const std::string& name) {
     for (auto entry = job.environment.rbegin(); entry != job.environment.rend(); ++entry) {
         const auto [key, value] = cut(*entry, '=');
         if (key == name) return std::string{value};
     }
     return find_variable(node, name);
+}
+
+std::optional<std::string> Context::variable(const std::string& name) const {
+    return job_variable(node, job, name);
 }
 
 Strings Context::variables(const std::string& glob) const {

@@ -45,6 +45,8 @@ constexpr Syntax srun_syntax{
     .attached = "I K k bcast compress exclusive immediate kill-on-bad-exit nice no-kill propagate",
 };
 
+constexpr auto oversubscribing = "OMPI_MCA_rmaps_base_oversubscribe=1";
+
 void start_launcher(const std::string& word, Reading& reading) {
     if (!reading.launch.name.empty()) {
         reading.not_understood.push_back(
@@ -55,12 +57,14 @@ void start_launcher(const std::string& word, Reading& reading) {
 }
 
 /// "ppr:4:node:pe=2", "socket:PE=4".
-void read_mapping(const std::string& value, Launch& launch) {
-    const std::string policy = lowercase(value);
+void read_mapping(const std::string& value, Reading& reading) {
+    Launch& launch = reading.launch;
+    const std::string& policy = launch.mapping = lowercase(value);
     const auto parts = split(policy, ':');
     for (const auto part : parts) {
         for (const auto qualifier : split(part, ',')) {
             if (qualifier.starts_with("pe=")) launch.cpus_per_rank = positive(qualifier.substr(3));
+            if (qualifier == "oversubscribe") reading.job.environment.emplace_back(oversubscribing);
         }
     }
     if (parts.size() < 3 || parts[0] != "ppr") return;
@@ -80,7 +84,7 @@ void take_mpirun_option(std::string_view name, const std::string& value, Reading
     } else if (among("cpus-per-*", name)) {
         launch.cpus_per_rank = positive(value);
     } else if (name == "map-by") {
-        read_mapping(value, launch);
+        read_mapping(value, reading);
     } else if (among("H host hosts", name)) {
         launch.hosts += (launch.hosts.empty() ? "" : ",") + value;
     } else if (among("f hostfile machinefile machine default-hostfile", name)) {
@@ -90,8 +94,14 @@ void take_mpirun_option(std::string_view name, const std::string& value, Reading
         if (contains(value, "=")) reading.job.environment.push_back(value);
     } else if (among("mca gmca omca", name)) {
         reading.job.environment.push_back("OMPI_MCA_" + value);
+    } else if (name == "prtemca") {
+        reading.job.environment.push_back("PRTE_MCA_" + value);
+    } else if (among("wd wdir gwdir", name)) {
+        launch.folder = value;
+    } else if (name == "path") {
+        launch.path = value;
     } else if (name == "oversubscribe") {
-        reading.job.environment.emplace_back("OMPI_MCA_rmaps_base_oversubscribe=1");
+        reading.job.environment.emplace_back(oversubscribing);
     } else if (name == "npersocket") {
         throw BadInput{"ranks per socket are not counted; give --ranks"};
     } else if (among("app configfile gtool rankfile rf", name)) {
@@ -112,6 +122,8 @@ void take_srun_option(std::string_view name, const std::string& value, Reading& 
         launch.cpus_per_rank = positive(value);
     } else if (among("w nodelist", name)) {
         launch.hosts = value;
+    } else if (among("D chdir", name)) {
+        launch.folder = value;
     } else if (name == "export") {
         for (const auto item : split(value, ',')) {
             if (is_assignment(item)) reading.job.environment.emplace_back(item);
@@ -127,19 +139,25 @@ Words read_launcher(Words words, const Syntax& syntax, Reading& reading,
                     void (*take)(std::string_view, const std::string&, Reading&)) {
     start_launcher(words[0], reading);
     std::optional<Words> first;
+    std::string folder;
     for (auto start = words.begin(); start != words.end();) {
         const auto end = std::find(start + 1, words.end(), ":");
-        const Words command =
-            read_options(reading.launch.name, {start + 1, end}, syntax, reading,
-                         [&](auto name, auto& value) { take(name, value, reading); });
+        const Words command = read_options(reading.launch.name, {start + 1, end}, syntax, reading,
+                                           [&](auto name, auto& value) {
+                                               reading.launch.options.emplace_back(name);
+                                               take(name, value, reading);
+                                           });
         if (!first) {
             first = command;
+            folder = reading.launch.folder;
         } else if (!command.empty()) {
-            reading.assumed.push_back(fmt::format(
-                "{}, after the colon, needs no more than the first program", command[0]));
+            reading.assumed.push_back(
+                fmt::format("{}, after the colon, loads, and needs no more than the first program",
+                            command[0]));
         }
         start = end;
     }
+    reading.launch.folder = folder;
     return reading.lost ? Words{} : *first;
 }
 

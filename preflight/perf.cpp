@@ -101,10 +101,16 @@ public:
         : reading_{reading}, profiling_{start_profiler(tool, reading)} {}
 
     Words read(Words options) {
-        const Words command =
-            read_options(record() ? "perf record" : "perf stat", options,
-                         record() ? perf_record_syntax : perf_stat_syntax, reading_,
-                         [this](auto name, auto& value) { take(name, value); });
+        const auto scan = [this](Words words) {
+            return read_options(record() ? "perf record" : "perf stat", words,
+                                record() ? perf_record_syntax : perf_stat_syntax, reading_,
+                                [this](auto name, auto& value) { take(name, value); });
+        };
+        if (record()) reading_.output = "perf.data";
+        Words command = scan(options);
+        // "perf stat record" counts as usual, and saves the counts.
+        if (!record() && !command.empty() && command[0] == "record")
+            command = scan(command.subspan(1));
         if (!profiling_.events) {
             profiling_.events = record() ? 1 : 8;
             profiling_.optional_counters = record() ? 1 : 4;
@@ -150,6 +156,8 @@ private:
         } else if (!record()) {
             if (among("d detailed", name)) ++detail_;
             if (among("n null", name)) profiling_.events = profiling_.events.value_or(0);
+        } else if (among("o output", name)) {
+            reading_.output = value == "-" ? "/dev/stdout" : value;
         } else if (name == "per-thread") {
             profiling_.per_thread = true;
         } else if (among("D delay", name)) {

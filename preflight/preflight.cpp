@@ -2,6 +2,7 @@
 
 #include "checks/perf/analyses.h"
 #include "core/job_json.h"
+#include "core/result_json.h"
 #include "preflight/reading.h"
 #include "runner/errand.h"
 
@@ -15,12 +16,14 @@ PlannedJob plan_safely(const Run& run, const Request& request, const Strings& co
         PlannedJob planned =
             plan_job(*run.node(), run.site().host, command, request.job, invocation);
         planned.outlook.job = to_json(planned.job);
-        return Json::array({to_json(planned.outlook), planned.lost});
+        return Json::array({to_json(planned.outlook), planned.lost,
+                            to_json(Result{.findings = planned.objections})});
     };
     const Reply reply = run_errands({&plan, 1}, request.patience()).front();
     if (reply.error == 0) {
         const Outlook outlook = outlook_from_json(reply.value.items().at(0));
-        return {job_from_json(outlook.job), outlook, reply.value.items().at(1).flag()};
+        return {job_from_json(outlook.job), outlook, reply.value.items().at(1).flag(),
+                result_from_json(reply.value.items().at(2)).findings};
     }
     const Job job = read_command_line(command).job;
     return {
@@ -32,19 +35,20 @@ PlannedJob plan_safely(const Run& run, const Request& request, const Strings& co
         true};
 }
 
-Result unread_command(const Outlook& outlook) {
-    const std::string why = outlook.not_understood.back();
-    return {
-        .check = "setup.command",
-        .scope = Scope::process,
-        .summary = why,
-        .findings = {cannot_tell(
+/// What is wrong with the command line itself; no findings if nothing is.
+Result judge_command(const PlannedJob& planned) {
+    Result result{
+        .check = "setup.command", .scope = Scope::process, .findings = planned.objections};
+    if (planned.lost) {
+        result.findings.push_back(cannot_tell(
             {"not-understood", "the job is not fully known, so the checks may miss a problem"}, "",
-            why,
+            planned.outlook.not_understood.back(),
             {Who::user,
              "Leave that part out of the command, or describe the job with --ranks, "
-             "--threads, --profiler and --events."})},
-    };
+             "--threads, --profiler and --events."}));
+    }
+    if (!result.findings.empty()) result.summary = result.findings.back().observed;
+    return result;
 }
 
 }  // namespace
@@ -57,7 +61,9 @@ Preflight::Preflight(Request request, const Strings& command, const Strings& inv
 Report Preflight::report() {
     Report report = run_.report();
     Outlook& outlook = report.outlook.emplace(planned_.outlook);
-    if (planned_.lost) report.results.push_back(unread_command(outlook));
+    if (Result own = judge_command(planned_); !own.findings.empty()) {
+        report.results.push_back(std::move(own));
+    }
     for (const Result& result : report.results) {
         for (const auto& note : result.notes) {
             if (contains(note, " needed: ")) outlook.budgets.push_back(note);

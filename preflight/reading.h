@@ -12,12 +12,18 @@ struct Launch {
     std::optional<std::uint64_t> per_node;
     std::optional<std::uint64_t> nodes;
     std::optional<std::uint64_t> cpus_per_rank;
-    std::string hosts;  ///< "a:4,b:4", or for srun a node set.
+    std::string hosts;    ///< "a:4,b:4", or for srun a node set.
+    std::string mapping;  ///< Of --map-by, in lower case.
+    std::string folder;   ///< Where the ranks start, if not here.
+    std::string path;     ///< More folders to look for the program in.
+    Strings options;      ///< The names of all that were given, without their dashes.
 };
 
 struct Reading {
     Job job;
     Launch launch;
+    std::string profiler;  ///< Its program, as it was typed.
+    std::string output;    ///< The file that perf record writes.
     Strings understood;
     Strings assumed;
     Strings not_understood;

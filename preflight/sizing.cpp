@@ -4,13 +4,16 @@
 
 #include <algorithm>
 
+#include "checks/job_variable.h"
 #include "checks/mpi/hostfile_format.h"
 #include "core/escape.h"
 #include "core/input.h"
 #include "core/nodeset.h"
 #include "node/caller.h"
+#include "node/commands.h"
 #include "node/machine.h"
 #include "preflight/allocation.h"
+#include "preflight/objections.h"
 #include "preflight/tool.h"
 
 namespace cluster_check {
@@ -54,11 +57,15 @@ public:
         take_options();
         size_ranks();
         size_threads();
+        place_program();
         if (job().profiled()) reading_.understood.push_back(describe(job().profiling));
         reading_.understood.insert(reading_.understood.end(), last.begin(), last.end());
         Outlook outlook{command, reading_.understood, reading_.assumed, reading_.not_understood};
         locate(outlook, invocation);
-        return {job(), outlook, reading_.lost};
+        return {job(), outlook, reading_.lost,
+                find_objections(
+                    node_, reading_, slots_,
+                    !allocation_ && job().hostfile.empty() && reading_.launch.hosts.empty())};
     }
 
 private:
@@ -166,6 +173,9 @@ private:
         job().nodes = launch.nodes;
         std::string source;
         const HostFile listed = launched ? listed_hosts(source) : HostFile{};
+        if (!launch.hosts.empty() && !listed.hosts.empty() && !allocation_ &&
+            job().hostfile.empty())
+            slots_ = listed.slots();
 
         if (const auto per_node = given_.ranks ? given_.ranks : launch.per_node) {
             if (!job().nodes && launch.total) job().nodes = share_of(*launch.total, *per_node);
@@ -188,7 +198,7 @@ private:
 
         const std::uint64_t fit =
             std::max<std::uint64_t>(cpus() / launch.cpus_per_rank.value_or(1), 1);
-        if (launch.total > fit) job().nodes = share_of(*launch.total, fit);
+        // The nodes stay unknown, so that no check fails on this guess.
         set_ranks(std::min(fit, launch.total.value_or(fit)),
                   "as many as this node's CPUs hold; give --ranks", true);
     }
@@ -207,10 +217,7 @@ private:
             list.push_back(fmt::format("{} in each rank  ({})", plural(threads, "thread"), why));
         };
         if (given_.threads) return set(*given_.threads, "--threads", reading_.understood);
-        std::string value = find_variable(node_, "OMP_NUM_THREADS").value_or("");
-        for (const auto& entry : job().environment) {
-            if (cut(entry, '=').first == "OMP_NUM_THREADS") value = cut(entry, '=').second;
-        }
+        const std::string value = job_variable(node_, job(), "OMP_NUM_THREADS").value_or("");
         try {
             std::uint64_t threads = 1;  // "4,2" is four teams of two.
             for (const auto level : split(value, ','))
@@ -226,6 +233,25 @@ private:
         if (per_rank) return set(*per_rank, "one for each of its CPUs", reading_.assumed);
         reading_.assumed.emplace_back(
             "1 thread in each rank  (set OMP_NUM_THREADS, or give --threads)");
+    }
+
+    /// A launcher looks for the program from the folder that the ranks start in.
+    void place_program() {
+        const Launch& launch = reading_.launch;
+        if (job().program.empty() || job().program[0].starts_with('/')) return;
+        std::string& name = job().program[0];
+        if (contains(name, "/")) {
+            if (!launch.folder.empty()) name = launch.folder + "/" + name;
+            return;
+        }
+        const std::string folders = launch.path + ":" + launch.folder;
+        if (folders == ":" || find_program(node_, name)) return;
+        for (const auto folder : split(folders, ':')) {
+            const std::string path = fmt::format("{}/{}", folder, name);
+            if (folder.empty() || !find_program(node_, path)) continue;
+            name = path;
+            return;
+        }
     }
 
     void locate(Outlook& outlook, Strings invocation) const {
@@ -251,6 +277,7 @@ private:
     Reading reading_;
     std::optional<Allocation> allocation_;
     bool has_command_;
+    std::optional<std::uint64_t> slots_;  ///< Of the launcher's --host, if nothing else gives any.
 };
 
 }  // namespace

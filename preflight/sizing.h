@@ -3,6 +3,7 @@
 
 #include "core/job.h"
 #include "core/outlook.h"
+#include "core/result.h"
 #include "node/node.h"
 
 namespace cluster_check {
@@ -11,6 +12,7 @@ struct PlannedJob {
     Job job;
     Outlook outlook;
     bool lost = false;  ///< Part of the command could not be read, so the job is not fully known.
+    std::vector<Finding> objections;  ///< To the command line itself.
 };
 
 /// What `given` says, from the options, outranks the command; that outranks the environment.

@@ -36,7 +36,7 @@ public:
         const bool repaired = std::any_of(report_.results.begin(), report_.results.end(),
                                           [](const Result& result) { return result.repair; });
         if (quiet && report_.status() <= Status::pass && !repaired) return "";
-        out_ = printable(report_.host) + "\n";
+        out_ = (report_.outlook ? "Preflight on " : "") + printable(report_.host) + "\n";
         if (report_.outlook && !quiet) out_ = render_job(*report_.outlook);
         if (verbose()) {
             write_checks();

@@ -114,7 +114,7 @@ CheckSet for_job(const Catalog& catalog, const Job& job, bool active_too,
     CheckSet chosen;
     for (const Check* check : catalog.all()) {
         const bool allowed =
-            check->cost != Cost::active || check->brief || active_too || configured.contains(check);
+            check->cost != Cost::active || active_too || configured.contains(check);
         if (allowed && check->preflight != nullptr && check->preflight(job)) chosen.insert(check);
     }
     return chosen;

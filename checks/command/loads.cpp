@@ -179,7 +179,9 @@ void report_absent(const Node& node, const std::string& name, Verdict& verdict) 
     const bool here = searched && trace_program(node, "./" + name, {}).executable;
     verdict.fail({not_found, name, searched ? "not on PATH" : "no such file", "a program",
                   searched ? "PATH" : name,
-                  Remedy{Who::user, here       ? "It is in this folder, so write ./" + name
+                  Remedy{Who::user, here ? "It is in this folder, so write ./" + name
+                                    : contains(name, " -")
+                                        ? "If this is a whole command, leave out its quotes."
                                     : searched ? "Check the spelling, or load its module."
                                                : "Check the path, and that it is mounted here."}});
 }

@@ -43,22 +43,12 @@ bool is_this_node(const Node& node, const std::string& name) {
            same_host(name, read_host_name(node));
 }
 
-bool may_oversubscribe(const Context& context) {
-    std::string said = join(context.job.launcher, " ");
-    for (const char* name :
-         {"OMPI_MCA_rmaps_base_mapping_policy", "PRTE_MCA_rmaps_default_mapping_policy"}) {
-        said += " " + context.variable(name).value_or("");
-    }
-    said = lowercase(said);
-    const auto flag = context.variable("OMPI_MCA_rmaps_base_oversubscribe").value_or("0");
-    return (contains(said, "oversubscribe") && !contains(said, "nooversubscribe")) ||
-           (flag != "0" && flag != "false");
-}
-
 void judge_slots(const Context& context, const HostFile& file, const std::string& path,
                  Launcher launcher, Verdict& verdict) {
     const std::uint64_t ranks = context.job.total_ranks.value_or(context.job.ranks.value_or(0));
-    if (ranks <= file.slots() || file.first(Form::relative) || may_oversubscribe(context)) return;
+    if (ranks <= file.slots() || file.first(Form::relative) ||
+        may_oversubscribe(context.node, context.job))
+        return;
     const std::uint64_t uncounted = std::count_if(file.hosts.begin(), file.hosts.end(),
                                                   [](auto& host) { return !host.counted; });
     const std::uint64_t cpus = online_cpus(context.node).size();

@@ -1,5 +1,7 @@
 #include "checks/mpi/hostfile_source.h"
 
+#include "checks/job_variable.h"
+
 namespace cluster_check::mpi_hostfile {
 namespace {
 
@@ -75,10 +77,21 @@ Reading read_host_file(const Node& node, const std::string& path) {
     return {std::move(file)};
 }
 
+bool may_oversubscribe(const Node& node, const Job& job) {
+    std::string said = join(job.launcher, " ");
+    for (const char* name :
+         {"OMPI_MCA_rmaps_base_mapping_policy", "PRTE_MCA_rmaps_default_mapping_policy"}) {
+        said += " " + job_variable(node, job, name).value_or("");
+    }
+    said = lowercase(said);
+    const auto flag = job_variable(node, job, "OMPI_MCA_rmaps_base_oversubscribe").value_or("0");
+    return (contains(said, "oversubscribe") && !contains(said, "nooversubscribe")) ||
+           (flag != "0" && flag != "false");
+}
+
 bool spans_nodes(const Context& context) {
     const Job& job = context.job;
     if (job.nodes) return *job.nodes > 1;
-    if (job.ranks && job.total_ranks) return *job.total_ranks > *job.ranks;
     return !job.hostfile.empty() && !context.node.captured() &&
            read_host_file(context.node, job.hostfile).file.hosts.size() > 1;
 }

@@ -26,6 +26,9 @@ struct Reading {
 /// Throws Unreadable if the file does not answer.
 Reading read_host_file(const Node& node, const std::string& path);
 
+/// Whether Open MPI is told that it may start more ranks than there are slots.
+bool may_oversubscribe(const Node& node, const Job& job);
+
 /// Whether the planned job is known to use more than one node.
 bool spans_nodes(const Context& context);
 

@@ -37,6 +37,7 @@ struct Demand {
     Use use;
     Status status;
     std::string reason;
+    bool of_job = true;  ///< And not of the config.
 };
 using Demands = std::vector<Demand>;
 
@@ -64,7 +65,7 @@ Demands demands_of_job(const Context& context) {
 Demands demands_of_config(const Settings& settings) {
     Demands demands;
     for (const auto index : settings.all(required)) {
-        demands.push_back({uses[index], Status::fail, settings.cite(required)});
+        demands.push_back({uses[index], Status::fail, settings.cite(required), false});
     }
     return demands;
 }
@@ -126,6 +127,12 @@ void judge(const Node& node, const Rights& rights, Demands demands, const std::s
         const bool capless_root =
             subject.empty() && !node.captured() && read_caller(node).effective_uid == 0;
         auto [code, remedies] = cure(permit.obstacle, level, capless_root);
+        if (permit.obstacle == Obstacle::paranoid && rights[user_mode].granted() &&
+            gravest.of_job) {
+            remedies.list.emplace_back(Who::user,
+                                       "Or measure only your own program, in user mode: with perf, "
+                                       "leave out -a, -C, tracepoints and :k.");
+        }
         verdict.report(
             certain ? gravest.status : Status::warn,
             {

@@ -82,6 +82,10 @@ TEST_CASE("reading: what is unknown is reported, never guessed at") {
     }
     for (const auto* line : {"hpcrun mpirun -n 4 a", "sh -c 'mpirun -n 4 a'", "perf top"})
         CHECK(read(line).lost);
+    for (const auto* line : {"mpirun a --mode perf", "a -o perf -n 3"})
+        CHECK_FALSE(read(line).lost);
+    CHECK_HAS(job_of("mpirun -n 2"), "no program");
+    CHECK(job_of("perf stat record -e cs a") == "{program:[a],profiler:perf-stat,events:1}");
     CHECK_HAS(job_of("./a.out"), "no known launcher or profiler");
     CHECK_HAS(job_of("mpirun -np"), "its value is missing");
 }

@@ -24,7 +24,7 @@ TEST_CASE("sizing: from the command alone") {
     CHECK(size_of(node, "mpirun -n 64 -ppn 8 a") == "8/64 on 8 x 0");
     CHECK(size_of(node, "mpirun -n 6 -H cn001:4,cn002:4 a") == "2/6 on 2 x 0");
     CHECK(size_of(node, "srun -N 3 -n 10 -c 2 a") == "4/10 on 3 x 2");
-    CHECK(size_of(node, "srun -n 4096 a") == "16/4096 on 256 x 0");
+    CHECK(size_of(node, "srun -n 4096 a") == "16/4096 on 0 x 0");
     CHECK(size_of(node, "srun -w 'n[1-4]' -n 8 a") == "2/8 on 4 x 0");
     CHECK(size_of(node, "perf stat a") == "1/0 on 0 x 0");
 }
@@ -63,6 +63,15 @@ TEST_CASE("sizing: inside each batch system's job") {
     CHECK(size_of(sge, "mpirun a") == "6/8 on 2 x 0");
     CHECK(size_of(FakeNode::typical().variable("LSB_MCPU_HOSTS", "cn001 8 cn002 4 "), "mpirun a") ==
           "4/12 on 2 x 0");
+}
+
+TEST_CASE("sizing: the program is looked for where the ranks start") {
+    const auto node = FakeNode::typical().file("/run/a", "", 0755);
+    const auto program = [&](const char* line) { return planned(node, line).job.program.at(0); };
+    CHECK(program("srun -D /run bin/a") == "/run/bin/a");
+    CHECK(program("mpirun -wdir /run a") == "/run/a");
+    CHECK(program("mpirun --path /x:/run a") == "/run/a");
+    CHECK(program("mpirun ./a : -wdir /run ./b") == "./a");
 }
 
 TEST_CASE("sizing: on a login node, it says how to ask a compute node") {
