@@ -37,6 +37,10 @@ target_link_libraries(settings INTERFACE ${CMAKE_DL_LIBS} Threads::Threads)
 
 # Only headers are needed. What has a library is compiled in or loaded when a check wants it.
 require_header(fmt/format-inl.h fmt)
+if(EXISTS "${INCLUDE_fmt_format_inl_h}/fmt/base.h")
+    # In recent releases, fmt/core.h declares fmt::format only when asked to.
+    target_compile_definitions(settings INTERFACE FMT_DEPRECATED_HEAVY_CORE)
+endif()
 require_header(toml++/toml.h toml++)
 require_header(nlohmann/json.hpp nlohmann/json)
 require_header(hwloc.h hwloc)

@@ -53,6 +53,7 @@ install_missing() {
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive "${install[@]}" "${missing[@]}" </dev/null >&2 && return 0
     say "could not install them. Run this, or ask an administrator to:"
     echo "    sudo ${install[*]} ${missing[*]}" >&2
+    [[ $* != build ]] || say "without root, use conda: see docs/install.md"
     return 1
 }
 
@@ -75,4 +76,18 @@ configure_for_development() { configure -DCLUSTER_CHECK_TESTS=ON -DCLUSTER_CHECK
 compile() {
     ninja -C "$build" -j "$(nproc)" "$@" </dev/null |
         { grep --line-buffered -vE '^ninja: (Entering|no work)|Re-checking globbed' || true; } >&2
+}
+
+# in_conda FOLDER COMMAND...: runs it in the environment of environment.yml, kept in that folder.
+in_conda() {
+    local tool wanted=$project/environment.yml
+    tool=$(type -P micromamba mamba conda | head -n 1) || true
+    [[ $tool ]] || { say "this needs micromamba, mamba or conda on PATH" && return 1; }
+    if ! cmp -s "$wanted" "$1/environment.yml"; then
+        say "installing environment.yml into $1"
+        rm -rf "$1"
+        "$tool" env create --yes --quiet --prefix "$1" --file "$wanted" >&2 || return
+        cp "$wanted" "$1/"
+    fi
+    "$tool" run --prefix "$@"
 }
