@@ -7,7 +7,7 @@ set(own_data "${CMAKE_INSTALL_DATADIR}/cluster-check")
 
 install(TARGETS cluster-check RUNTIME)
 install(FILES packaging/config.example.toml DESTINATION "${own_data}")
-install(DIRECTORY schema DESTINATION "${own_data}" OPTIONAL)
+install(DIRECTORY schema DESTINATION "${own_data}")
 install(FILES LICENSE TYPE DOC)
 install(FILES README.md TYPE DOC OPTIONAL)
 install(DIRECTORY docs TYPE DOC)

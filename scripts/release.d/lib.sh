@@ -21,7 +21,7 @@ update_clone() {
 publish_head() {
     install -d "$folder"
     install -d -o 65534 -g 65534 "$home"
-    git init --quiet --bare --initial-branch=main "$origin"
+    [[ -d $origin ]] || git init --quiet --bare --initial-branch=main "$origin"
     git -C "$origin" fetch --quiet --update-shallow "$project" +HEAD:main
     (
         cd "$home" || exit

@@ -18,7 +18,8 @@ test_an_installation_works() {
     install_to "a prefix"
     local prefix="$work/a prefix" file
     for file in man/man1/cluster-check.1 man/man7/cluster-check-checks.7 doc/cluster-check/docs/checks.md \
-        bash-completion/completions/cluster-check zsh/site-functions/_cluster-check; do
+        cluster-check/schema/node.schema.json bash-completion/completions/cluster-check \
+        zsh/site-functions/_cluster-check; do
         [[ -s $prefix/share/$file ]] || fail "not installed: share/$file"
     done
     run as_user "$prefix/bin/cluster-check" limits.files --format json --state-dir "$work/state"
@@ -33,7 +34,10 @@ test_an_installation_works() {
     need_root
     local command
     command=$(sed -n 's/^ExecStart=//p' "$units/cluster-check-prometheus.service")
-    TEXTFILE_DIR=$work run bash -c "${command%%--format*} --format json"
+    TEXTFILE_DIR=$work run bash -c "$command"
+    grep -q '^cluster_check_.*check="memory.size"' cluster-check.prom || fail "the service wrote no metrics"
+    expect_equal "$(stat -c %a cluster-check.prom)" 644
+    run bash -c "${command%%--format*} --format json"
     expect_json '[.results[].scope] | unique == ["node"]'
     check --scope process
     expect_json '[.results[].scope] | unique == ["process"]'
@@ -89,6 +93,7 @@ list prefl>|list prefl
 --profiler lik> --color ne>|--profiler likwid --color never
 --config sit>|--config site.toml
 -o sit>|-o site.toml
+report sit>|report site.toml
 --sysroot some-f>x|--sysroot some-folder/x
 --set limits.files.mi>4096 expl>|--set limits.files.min=4096 explain
 --exe>|--exe
