@@ -80,7 +80,8 @@ checks=(
 parameter_names=({})
 
 typed=(${{words[2,CURRENT-1]}})
-local command=${{typed[(r)(${{(j:|:)~subcommands%%:*}})]}}
+local -a command_names=(${{subcommands%%:*}})
+local command=${{${{typed:*command_names}}[1]}}
 if [[ -n $command ]]; then
     words[${{typed[(ie)$command]}}+1]=()
     (( CURRENT-- ))

@@ -93,7 +93,7 @@ list prefl>|list prefl
 --profiler lik> --color ne>|--profiler likwid --color never
 --config sit>|--config site.toml
 -o sit>|-o site.toml
-report sit>|report site.toml
+-q report sit> --nodes-file sit>|-q report site.toml --nodes-file site.toml
 --sysroot some-f>x|--sysroot some-folder/x
 --set limits.files.mi>4096 expl>|--set limits.files.min=4096 explain
 --exe>|--exe
