@@ -4,6 +4,8 @@
 : "${program:?}" "${plain:?}"
 
 threads=$(nproc)
+# Our tests leave out the time in which they were kept waiting, and likwid-bench does not.
+awk '$1 >= 1 { print "the load is " $1 ", so these ratios may say little" }' /proc/loadavg >&2
 
 # shellcheck disable=SC2086
 ours() { "$program" $plain --format json "$1" | jq -e ".results[0].metrics.$2"; }
