@@ -45,8 +45,7 @@ test_an_interrupt_leaves_no_child() {
         checker=$!
         eventually test -s pids
         kill -"$signal" "$checker"
-        status=0
-        wait "$checker" || status=$?
+        run wait "$checker"
         expect_status $((128 + $(kill -l "$signal")))
         for pid in $(<pids); do eventually is_gone "$pid"; done
         rm pids
