@@ -7,11 +7,11 @@
 
 namespace cluster_check {
 
-Tally::Tally(const Report& report) {
+StatusCounts::StatusCounts(const Report& report) {
     for (const Result& result : report.results) ++counts[static_cast<int>(result.status())];
 }
 
-Tally::Tally(const Fleet& fleet) {
+StatusCounts::StatusCounts(const Fleet& fleet) {
     for (const FleetNode& node : fleet.nodes) {
         ++(node.unanswered ? unanswered : counts[static_cast<int>(node.status)]);
     }

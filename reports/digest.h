@@ -8,9 +8,9 @@
 namespace cluster_check {
 
 /// How many checks of a node, or nodes of a fleet, have each status.
-struct Tally {
-    explicit Tally(const Report& report);
-    explicit Tally(const Fleet& fleet);
+struct StatusCounts {
+    explicit StatusCounts(const Report& report);
+    explicit StatusCounts(const Fleet& fleet);
 
     [[nodiscard]] std::size_t of(Status status) const { return counts[static_cast<int>(status)]; }
 

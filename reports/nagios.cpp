@@ -44,7 +44,7 @@ std::string plugin_output(Status status, std::string_view summary, std::string_v
     return out;
 }
 
-std::string counts_of(const Tally& tally) {
+std::string counts_of(const StatusCounts& tally) {
     std::string data;
     for (const Status status : worst_first) {
         data += fmt::format(" {}={};;;0", name_of(status), tally.of(status));
@@ -70,7 +70,7 @@ std::string performance_data(const Report& report) {
     const auto unfit = [](unsigned char c) {
         return std::isalnum(c) == 0 && c != '.' && c != '-' && c != '/' && c != ':';
     };
-    std::string data = counts_of(Tally{report});
+    std::string data = counts_of(StatusCounts{report});
     data += fmt::format(" time={}s;;;0", performance_value("", to_seconds(report.duration)));
     std::set<std::string> labels;
     for (const Result& result : report.results) {
@@ -122,7 +122,7 @@ std::string render_nagios(const Report& report, const Style&) {
     if (details.empty() && report.results.size() == 1) {
         summary = report.results[0].check + ": " + report.results[0].summary;
     } else if (details.empty()) {
-        const Tally tally{report};
+        const StatusCounts tally{report};
         summary = fmt::format("{} passed, {} skipped", plural(tally.of(Status::pass), "check"),
                               tally.of(Status::skip));
     }
@@ -163,7 +163,7 @@ std::string render_fleet_nagios(const Fleet& fleet, const Style&) {
         summary +=
             fmt::format("; {} attention: {}", plural(nodes.count, "needs", "need"), few(nodes));
     }
-    const Tally tally{fleet};
+    const StatusCounts tally{fleet};
     const auto data = fmt::format("{} unanswered={};;;0 healthy={};;;0;{}", counts_of(tally),
                                   tally.unanswered, fleet.healthy.count, fleet.asked.count);
     return plugin_output(fleet.status(), summary, data, details);

@@ -137,7 +137,7 @@ std::string render_fleet_prometheus(const Fleet& fleet, const Style&) {
     when.set({}, timestamp_of(fleet.time));
     overall.set({}, level_of(fleet.status()));
     bad.set({}, static_cast<double>(fleet.bad_line_count));
-    const Tally tally{fleet};
+    const StatusCounts tally{fleet};
     for (const Status status : worst_first) {
         nodes.set({{"status", name_of(status)}}, static_cast<double>(tally.of(status)));
     }

@@ -99,13 +99,13 @@ class FleetPage {
   // A few nodes are links. More are shown folded, ready to be copied into a command.
   nodeSet({nodes: folded, count, members}) {
     if (members?.length <= 6) return this.links(members, 6);
-    return el('div.row', el('span.mono', clipped(folded, 160)), el('span.dim', plural(count, 'node')),
+    return el('p', el('span.mono', clipped(folded, 100)), el('span.dim', ` (${plural(count, 'node')}) `),
               copyButton(folded));
   }
 
   links(members, most) {
     const link = node => el('button.link.mono', {onclick: () => this.open(node)}, clipped(node.name, 80));
-    return el('span.row', members.slice(0, most).map(link),
+    return el('span.links', members.slice(0, most).map(link),
               members.length > most && el('span.dim', `and ${countText(members.length - most)} more`));
   }
 
@@ -114,7 +114,8 @@ class FleetPage {
     const where = node ? ['Also on', entry.count > 1 && plural(entry.count - 1, 'other node')]
                        : [entry.count === 1 ? 'Node' : 'Nodes', this.nodeSet(entry)];
     if (entry.type === 'silence') {
-      return problemBlock(badge('unanswered'), 'Nothing is known of its health', '', [where, ['Reason', entry.reason]]);
+      const who = node || entry.count === 1 ? 'The node' : plural(entry.count, 'node');
+      return problemBlock(badge('unanswered'), `${who} could not be checked`, '', [where, ['Reason', entry.reason]]);
     }
     if (entry.type === 'outlier') {
       const plotIt = () => {
@@ -132,9 +133,10 @@ class FleetPage {
                           variant && variant !== cases[0] && entry.example);
     }
     const line = ({members, observed, expected}) => el(
-      'div', el('p', observed, expected !== entry.expected && ` (expected ${expected})`), this.links(members, 4));
+      'p', observed, expected !== entry.expected && ` (expected ${expected})`, el('span.dim', ' on '),
+      this.links(members, 3));
     const shown = cases.filter(one => one.members.some(member => member.shown));
-    return findingBlock(entry, [where, ['Found', showSome(el('div'), shown, line, 3)]], entry.example);
+    return findingBlock(entry, [where, ['Found', showSome(el('div.cases'), shown, line, 3)]], entry.example);
   }
 
   open(node) {

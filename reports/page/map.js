@@ -10,6 +10,10 @@ function nodeMap(nodes, tipOf, open) {
   const named = nodes.length <= 96;  // Then each has room for its name.
   const longest = Math.min(24, nodes.reduce((most, node) => Math.max(most, node.name.length), 0));
   const labelWidth = longest * 7 + 12;
+  const troubled = worstFirst(nodes.filter(node => isTrouble(node.status))).reverse();
+  // However small the cells, a trouble's shape must be plain to see; unless they would all overlap.
+  const least = troubled.length > nodes.length / 10 ? 0 : 13;
+  const enlarged = least > 0 ? troubled : [];
   let [left, columns, width, height] = [0, 1, 1, 1];
   let [cursor, chosen] = [null, null];
 
@@ -22,9 +26,11 @@ function nodeMap(nodes, tipOf, open) {
       [width, height] = [room / columns, 32];
       return;
     }
-    for (columns = 16; ; columns += columns < 128 ? 16 : 32) {
-      width = height = Math.max(1, Math.min(28, Math.floor(room / columns)));
-      if (Math.ceil(nodes.length / columns) * height <= (width > 12 ? 260 : 480) || width <= 3) return;
+    for (height = 28; ; --height) {
+      const fit = Math.max(1, Math.floor(room / height));
+      columns = fit - (fit > 16 ? fit % (fit > 32 ? 16 : 8) : 0);
+      width = height >= 12 ? room / columns : height;
+      if (Math.ceil(nodes.length / columns) * height <= (height > 12 ? 260 : 520) || height <= 3) return;
     }
   }
 
@@ -32,6 +38,9 @@ function nodeMap(nodes, tipOf, open) {
     [left + (index % columns + 0.5) * width, 4 + (Math.floor(index / columns) + 0.5) * height];
 
   function nodeAt(x, y) {
+    const distanceTo = node => Math.hypot(centreOf(node)[0] - x, centreOf(node)[1] - y);
+    const under = enlarged.filter(node => node.shown && distanceTo(node) < least / 2);
+    if (under.length > 0) return under.sort((a, b) => distanceTo(a) - distanceTo(b))[0];
     const column = Math.floor((x - left) / width);
     if (column < 0 || column >= columns) return null;
     return nodes[Math.floor((y - 4) / height) * columns + column];
@@ -57,20 +66,17 @@ function nodeMap(nodes, tipOf, open) {
         pen.fillStyle = colors.text;
         pen.fillText(clipped(node.name, longest), x - width / 2 + 31, y + 1);
       } else if (isTrouble(node.status) || width >= 12) {
-        // However small the cells, a trouble's shape must be plain to see.
-        stamp(node.status, x, y, isTrouble(node.status) ? Math.max(width - 1, least) : width);
+        stamp(node.status, x, y, isTrouble(node.status) ? Math.max(height - 2, least) : height);
       } else {
         pen.fillStyle = colors[node.status];
         pen.fillRect(x - width / 2, y - width / 2, width - 1, node.status === 'skip' ? 2 : width - 1);
       }
     };
-    const troubled = worstFirst(nodes.filter(node => isTrouble(node.status))).reverse();
-    const least = troubled.length > nodes.length / 10 ? 0 : 13;
     for (const node of nodes) if (!isTrouble(node.status)) drawNode(node);
     troubled.forEach(drawNode);
     Object.assign(pen, {globalAlpha: 1, strokeStyle: colorOf('accent'), lineWidth: 2});
     for (const node of [chosen, cursor].filter(Boolean)) {
-      const [[x, y], w, h] = [centreOf(node), Math.max(width, 14), Math.max(height, 14)];
+      const [[x, y], w, h] = [centreOf(node), Math.max(named ? width : height, 14), Math.max(height, 14)];
       pen.strokeRect(Math.max(1, x - w / 2), y - h / 2, w, h);
     }
   }

@@ -4,7 +4,7 @@
 function axisTicks(low, high, name) {
   const unit = bytesPerUnit(name);
   const span = high - low || Math.abs(high) || 1;
-  const scale = unit ? 1024 ** Math.floor(Math.log2(Math.max(1, span * unit)) / 10) / unit : 1;
+  const scale = unit ? 1024 ** Math.floor(Math.log2(Math.max(1, high * unit)) / 10) / unit : 1;
   const power = 10 ** Math.floor(Math.log10(span / scale / 5)) * scale;
   const step = [1, 2, 5, 10].map(factor => factor * power).find(one => one * 5.5 >= span);
   const flat = low === high ? 1 : 0;

@@ -16,13 +16,13 @@ start_browser() {
     need_root
     need_programs chromium
     mkfifo "$work/to-browser" "$work/from-browser"
-    # In a process namespace of its own, so that its helpers end with it.
+    # In a process namespace of its own, so that its helpers end with it. The test has its own /run.
     # shellcheck disable=SC2016
     background unshare --pid --fork --mount-proc --kill-child bash -c \
         'exec "$@" 3<"$0/to-browser" 4>"$0/from-browser" &>"$0/err"' "$work" \
-        env TMPDIR="$work" chromium --headless --no-sandbox --no-zygote --disable-gpu --disable-quic \
+        env TMPDIR=/run HOME=/run chromium --headless --no-sandbox --no-zygote --disable-gpu --disable-quic \
         --no-first-run --disable-background-networking --disable-component-update --disable-sync \
-        --host-resolver-rules='MAP * ~NOTFOUND' --user-data-dir="$work/browser" \
+        --host-resolver-rules='MAP * ~NOTFOUND' --user-data-dir=/run/browser --log-level=3 \
         --remote-debugging-pipe about:blank
     exec {to_browser}>"$work/to-browser" {from_browser}<"$work/from-browser"
     devtools Target.createTarget '{"url": "about:blank"}'

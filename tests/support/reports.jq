@@ -34,7 +34,7 @@ def node($n; $digits):
         observed: "900 errors", expected: "none", waived: "DIMM on order",
         remedies: [{who: "admin", text: "Replace the DIMM."}]}) else . end),
     result("node.inventory"; "R650"; {bios: (if $n == 40 then "2.17.1" else "2.19.0" end)}; {}),
-    result("memory.bandwidth"; "triad"; {}; {triad_gbps: (if $n == 77 then 120 else 300 + $n * 7919 % 100 / 20 end)}),
+    result("plugin.stream"; "triad"; {}; {triad_gbps: (if $n == 77 then 120 else 300 + $n * 7919 % 100 / 20 end)}),
     (result("gpu.health"; "no NVIDIA device"; {}; {}) | .status = "skip")]);
 
 # A report with $text wherever a node, a plugin or a user can put some.
