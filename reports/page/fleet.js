@@ -123,8 +123,10 @@ class FleetPage {
         this.plot.show(entry.series);
       };
       const link = entry.series && [' ', el('button.link.plot-it', {onclick: plotIt}, 'Plot it')];
-      return problemBlock(badge('warn', 'Differs'), `Unlike its peers in ${entry.name}`,
-                          labelOf(entry.check, entry.instance), [where, ['Found', [entry.brief, link]]]);
+      const own = node && entry.series && entry.count > 1 && valueText(entry.name, entry.series.values[node.index]);
+      return problemBlock(badge('warn', 'Differs'), `An unusual ${entry.metric ? 'measurement' : 'value'}`,
+                          dotted(labelOf(entry.check, entry.instance), entry.name),
+                          [where, ['Found', [entry.brief, link]], ['This node', own]]);
     }
     const {cases} = entry;
     if (variant || cases.length === 1) {

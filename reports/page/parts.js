@@ -92,8 +92,8 @@ function copyButton(text) {
     };
     const copied = await navigator.clipboard?.writeText(text).then(() => true, () => false);
     button.textContent = copied || copyByEvent() ? 'Copied' : 'Not copied';
-    setTimeout(() => { button.textContent = 'Copy'; }, 1500);
   };
+  button.onblur = button.onmouseleave = () => { button.textContent = 'Copy'; };
   return button;
 }
 

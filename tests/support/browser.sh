@@ -29,6 +29,7 @@ start_browser() {
     devtools Target.attachToTarget "$(jq -c '.result + {flatten: true}' <<<"$reply")"
     browser_tab=$(jq -j '"\"sessionId\": \"\(.result.sessionId)\","' <<<"$reply")
     devtools Runtime.enable '{}'
+    devtools Page.enable '{}'
     devtools Log.enable '{}'
     devtools Network.enable '{}'
 }

@@ -38,8 +38,8 @@ test_junit() {
     expect_xpath 'contains(//testcase[@name="cn018"]/failure, "50 Gb/s")' true
     expect_xpath 'contains(//testcase[@name="cn040"]/system-out, "bios 2.17.1")' true
     expect_xpath 'string(//testcase[@name="cn130"]/error/@type)' no-answer
-    run cluster-check report /dev/null --format junit
-    expect_junit '1 0 1 0'
+    run cluster-check report /dev/null -w cn1 --format junit
+    expect_junit '2 0 2 0'
 
     save_hostile
     run cluster-check report one.json --format junit
@@ -193,16 +193,24 @@ test_reports_fit_their_schemas() {
     run "${fleet[@]}" many.json node-*.json --format json
     expect_json 'all(.problems, .outliers, .unanswered, .kinds, .bad_lines; length > 0)'
     cp out fleet-full.json
-    run cluster-check report /dev/null --format json
+    run cluster-check report /dev/null -w cn1 --format json
     cp out fleet-empty.json
     validate fleet fleet-*.json
+    expect_status 0
+
+    made_up 'node(1; 3), (node(17; 3) | .host = "cn002"), (node(40; 3) | .host = "cn003"),
+        (node(77; 3) | .host = "cn004"), (node(5; 3) | .host = "cn017"), node(200; 3)' >later.json
+    run cluster-check diff fleet.json later.json --format json
+    expect_json '["problem", "missing", "fact", "metric", "cured", "added"] - [.changes[].type] == []'
+    cp out diff.json
+    validate diff diff.json
     expect_status 0
 
     # The schemas allow new keys, so they would not notice one that was left out of them.
     # shellcheck disable=SC2016
     expect_equal "$(jq -nc --slurpfile schemas <(cat "$project"/schema/*.json) '
         [inputs | del(.. | objects | (.facts, .metrics, .job, .value, .usual)) | .. | objects | keys[]] -
-        [$schemas | .. | objects | .properties | objects | keys[]] | unique' node-*.json fleet-*.json)" '[]'
+        [$schemas | .. | objects | .properties | objects | keys[]] | unique' {node,fleet}-*.json diff.json)" '[]'
 
     local damage
     for damage in '.results[0].status = "fine"' 'del(.host)' '.results[0].metrics.x = "1"'; do

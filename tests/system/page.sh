@@ -60,10 +60,14 @@ test_a_fleet_and_a_node() {
     screenshot fleet
     expect_shown h1 'Fail 8 of 130 nodes need attention'
     expect_shown .tiles 'Fail 2 No answer 2 Error 1 Warn 3 Pass 122'
-    expect_shown '#problems' '100 Gb/s cn017' 'Expected 200 Gb/s' 'iblinkinfo | grep -i down' \
+    expect_shown '#problems' '100 Gb/s on cn017' 'Expected 200 Gb/s' 'iblinkinfo | grep -i down' \
         'bios 2.17.1; 127 nodes have 2.19.0' 'Reason DIMM on order'
     click '#problems .command button'
     eventually page_is '$("#problems .command button").textContent' Copied
+    click '#filter'
+    devtools Input.dispatchKeyEvent '{"type": "keyDown", "commands": ["paste"]}'
+    expect_page '$("#filter").value' 'iblinkinfo | grep -i down'
+    click '#clear'
     try_the_map
     try_the_filter
 
@@ -93,9 +97,9 @@ test_a_fleet_and_a_node() {
     screenshot preflight
     expect_shown '#job' Analyses
 
-    run cluster-check report /dev/null --format html -o empty.html
+    run cluster-check report /dev/null -w cn1 --format html -o empty.html
     browse empty.html
-    expect_shown h1 'Error No node reported'
+    expect_shown main 'Error 1 of 1 node needs attention' '1 part of the input could not be read'
 
     save_hostile
     local file
