@@ -79,7 +79,8 @@ int answer_once(const Call& call) {
         sys::write_all(STDOUT_FILENO, response.out);
         return response.status;
     }
-    for (const auto line : lines(trim(before_job && role != Role::adviser ? "" : response.out)))
+    if (before_job && role != Role::adviser) return 0;
+    for (const auto line : lines(response.out))
         journal(Level::info, fmt::format("would answer: {}", line));
     return 0;
 }

@@ -23,6 +23,9 @@ NodeStanding::State slurm_state(std::string_view printed, std::string_view reaso
         const bool awaited = text.find_first_of("@^!%~") != std::string::npos;
         return awaited ? State::untouchable : State::drained;
     }
+    // This reason is Slurm's own, on a node that is coming back: slurmd runs the health check
+    // before it registers, so that a faulty node is drained before it gets a job.
+    if (word == "down" && reason == "Not responding") return State::in_service;
     if (among({"down", "fail", "failing", "failg", "inval", "future", "futr"}))
         return State::untouchable;
     // These words hide a drain.

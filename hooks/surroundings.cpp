@@ -76,7 +76,7 @@ Surroundings leave_surroundings(const Consumer& consumer) {
     ::clearenv();
     ::setenv("PATH", sys::default_path, 1);
     if (!pod.empty()) ::setenv(pod_mark, pod.c_str(), 1);
-    std::ignore = ::chdir("/");
+    if (consumer.role != Role::adviser) std::ignore = ::chdir("/");
     ::umask(022);
     std::signal(SIGCHLD, SIG_DFL);
     std::signal(SIGPIPE, SIG_IGN);  // To die of it would count as a failing prologue.

@@ -23,7 +23,8 @@ struct Surroundings {
 /// this starts the program again without them, with `arguments`.
 void shed_loader_settings(const Consumer& consumer, const Strings& arguments);
 
-/// Leaves only a standard PATH, the root folder, and the usual umask and signals.
+/// Leaves only a standard PATH, the usual umask and signals, and the root folder. A hook that is
+/// the user's own stays in the job's folder, for checks to judge.
 Surroundings leave_surroundings(const Consumer& consumer);
 
 }  // namespace cluster_check::hooks

@@ -134,8 +134,11 @@ private:
             request.deadline = settings.deadline.value_or(
                 std::min(config.deadline.value_or(24h), call_.consumer.deadline));
         }
+        // The part that was not understood may be the one that says to observe.
+        const bool in_doubt = std::any_of(config.flaws.begin(), config.flaws.end(),
+                                          [](const Flaw& flaw) { return flaw.doubts == "*"; });
         request.repair = (request.repair || settings.repair) && request.site.live() &&
-                         !observing_ && !call_.dry_run;
+                         !observing_ && !call_.dry_run && !in_doubt;
         for (const auto& entry : config.hooks.environment) {
             const auto [name, value] = cut(entry, '=');
             ::setenv(std::string{name}.c_str(), std::string{value}.c_str(), 1);
