@@ -55,6 +55,16 @@ TEST_CASE("running: one that must not") {
     CHECK(judged(with_process("bash"), {"process=xmrig", "running=false"}) == "pass");
 }
 
+TEST_CASE("running: by its arguments alone, and by a pattern for the user") {
+    const FakeNode java = with_process("java", "java|-jar|/opt/agent.jar");
+    CHECK(judged(java, {"process=*", "args=*agent.jar*", "user=ro*"}) == "pass");
+    CHECK(judged(java, {"process=*", "args=*java -jar*"}) == "pass");
+    CHECK(judged(java, {"process=*", "args=*other*"}) == "fail not-running(other)");
+    CHECK(judged(java, {"process=*", "args=*agent*", "running=false"}) == "fail forbidden(agent)");
+    CHECK(judged(java, {"process=*java", "user=!root"}) == "fail wrong-user(java)");
+    CHECK(judged(java, {"process=java", "user=!root", "running=false"}) == "pass");
+}
+
 TEST_CASE("running: where /proc hides other users, not seeing it is no verdict") {
     FakeNode node = with_process("bash").mount("/proc", "proc", "proc", "rw,hidepid=invisible");
     CHECK(judged(node, {"process=slurmd"}) == "error unreadable");

@@ -35,6 +35,13 @@ Port spare(const std::string& device, const char* lid = "0x0") {
     return {device, "1: DOWN", "2: Polling", lid, "10 Gb/sec (4X SDR)"};
 }
 
+TEST_CASE("ports: min_best_rate holds only the fastest port to it") {
+    const FakeNode node = with_ports(
+        {{.device = "mlx5_0", .rate = "25 Gb/sec (1X EDR)", .layer = "Ethernet"}, {"mlx5_1"}});
+    CHECK(verdict(run_check(id, node, {"min_best_rate=200"})) == "pass");
+    CHECK(verdict(run_check(id, node, {"min_best_rate=400"})) == "fail rate-low(mlx5_1:1)");
+}
+
 TEST_CASE("ports: each kind passes when it is active") {
     const Result result = run_check(
         id,

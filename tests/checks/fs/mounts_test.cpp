@@ -21,6 +21,13 @@ TEST_CASE("mounts: with no config, every network mount is asked") {
     CHECK(verdict(run_check(id, with_scratch({.error = EIO}).as_captured())) == "skip");
 }
 
+TEST_CASE("mounts: a pattern for the whole list of options") {
+    const FakeNode node = with_scratch({});
+    CHECK(verdict(run_check(id, node, {"path=/home", "option_list=rw,h*"})) == "pass");
+    CHECK(verdict(run_check(id, node, {"path=/home", "option_list=hard"})) ==
+          "fail wrong-options(/home)");
+}
+
 TEST_CASE("mounts: incident 25, mounted but stale") {
     const Result result = run_check(id, with_scratch({.error = ESTALE}));
     REQUIRE(verdict(result) == "fail stale(/scratch)");
