@@ -7,9 +7,8 @@
 namespace cluster_check::nhc {
 namespace {
 
-/// None for a glob, a regex or a very large set.
 Strings listed(const std::string& pattern) {
-    if (pattern.find_first_of("*?/") != std::string::npos) return {};
+    if (pattern.empty() || pattern.find_first_of("*?/") != std::string::npos) return {};
     static const Pattern large{"/\\[[0-9]{5}/"};
     return large.matches(pattern) ? Strings{} : NodeSet{pattern}.names();
 }
@@ -36,9 +35,9 @@ Hosts::Hosts(const Mask& mask) {
 std::optional<bool> Hosts::match(const std::string& pattern) const {
     if (pattern == include_) return true;
     if (std::count(exclude_.begin(), exclude_.end(), pattern) != 0) return false;
-    if (!names_.empty()) {
-        const auto count = matching(names_, pattern).size();
-        return count == 0 || count == names_.size() ? std::optional{count != 0} : std::nullopt;
+    if (!names().empty()) {
+        const auto count = matching(names(), pattern).size();
+        return count == 0 || count == names().size() ? std::optional{count != 0} : std::nullopt;
     }
     const std::string ours = stem_of(include_);
     const std::string theirs = stem_of(pattern);
@@ -48,25 +47,31 @@ std::optional<bool> Hosts::match(const std::string& pattern) const {
 }
 
 Hosts Hosts::within(const std::string& pattern) const {
-    Hosts part = *this;
+    Hosts part;
     part.include_ = pattern;
-    part.names_ = names_.empty() ? listed(pattern) : matching(names_, pattern);
-    if (include_.empty() || (names_.empty() && include_ == stem_of(include_) + "*" &&
-                             stem_of(pattern).starts_with(stem_of(include_)))) {
+    part.exclude_ = exclude_;
+    const std::string stem = stem_of(include_);
+    if (include_.empty() || (include_ == stem + "*" && stem_of(pattern).starts_with(stem))) {
         return part;
     }
-    part.names_ = matching(part.names_, include_);
-    if (part.names_.empty()) throw NeedsNhc{"its variables are set under masks that may overlap"};
-    part.include_ = fold_names(part.names_);
+    part.names_ = names().empty() ? matching(part.names(), include_) : matching(names(), pattern);
+    if (part.names_->empty()) throw NeedsNhc{"its variables are set under masks that may overlap"};
+    part.include_ = fold_names(*part.names_);
     return part;
 }
 
 Hosts Hosts::without(const std::string& pattern) const {
     Hosts part = *this;
     part.exclude_.push_back(pattern);
-    const HostPattern unwanted{pattern};
-    std::erase_if(part.names_, [&](const std::string& name) { return unwanted.matches(name); });
+    part.names_.reset();
     return part;
+}
+
+const Strings& Hosts::names() const {
+    if (names_) return *names_;
+    names_ = listed(include_);
+    for (const auto& pattern : exclude_) names_ = matching(std::move(*names_), "!" + pattern);
+    return *names_;
 }
 
 Strings Hosts::patterns() const {

@@ -21,12 +21,15 @@ public:
     /// For an entry's `hosts`; empty for every host.
     [[nodiscard]] Strings patterns() const;
     /// How many names `match` has to try.
-    [[nodiscard]] std::size_t effort() const { return names_.size() + 1; }
+    [[nodiscard]] std::size_t effort() const { return names().size() + 1; }
 
 private:
+    /// Every one of them; none for a glob, a regex or a very large set.
+    [[nodiscard]] const Strings& names() const;
+
     std::string include_;  ///< Empty for every host.
-    Strings names_;        ///< All that it matches, if they can be listed.
     Strings exclude_;
+    mutable std::optional<Strings> names_;  ///< Few lines ever need them.
 };
 
 }  // namespace cluster_check::nhc

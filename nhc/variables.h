@@ -53,7 +53,7 @@ private:
     std::size_t count_ = 0;
     Strings exported_;
     /// A few lines can ask for endless work, as A=$A$A does. Past this, NHC gets to do it.
-    mutable std::int64_t budget_ = 5'000'000;
+    mutable std::int64_t budget_ = 2'000'000;
 };
 
 }  // namespace cluster_check::nhc
