@@ -119,7 +119,12 @@ private:
         const NodeStanding row = own_row(controller_->list(false));
         if (row.state != State::in_service) return act_on_drained(row);
         forget_drain();
-        if (!due_.empty()) drain(row);
+        if (!due_.empty()) return drain(row);
+        // PBS keeps a comment when a person resumes the node. Their next drain would look like
+        // ours.
+        if (!parse_reason(row.reason) || occasion_.observe) return;
+        controller_->resume();
+        say(Level::notice, "cleared our reason from a node that is in service: {}", row.reason);
     }
 
     void act_on_drained(const NodeStanding& row) {

@@ -159,6 +159,13 @@ TEST_CASE_FIXTURE(Rig, "policy: an administrator's words stay") {
     }
 }
 
+TEST_CASE_FIXTURE(Rig, "policy: of the comments on a node in service, only ours is cleared") {
+    cluster.rows[0].reason = "rack 4";
+    CHECK(run(Status::pass) == "rack 4");
+    cluster.rows[0].reason = home_is_gone;
+    CHECK(run(Status::pass).empty());
+}
+
 TEST_CASE_FIXTURE(Rig, "policy: an administrator who comes during the delay wins") {
     occasion.stagger = [&] {
         cluster.set(0, "mine");

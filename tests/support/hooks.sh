@@ -34,7 +34,8 @@ site_config() {
         printf '%s\n' '[[check]]' 'id = "file.test"' "path = \"$1\"" \
             '[profile.site]' 'checks = ["file.test", "fs.mounts", "command.run"]'
         for hook in "$hooks"/*; do printf '[hook.%s]\nprofile = "site"\n' "${hook##*/}"; done
-    } >/etc/cluster-check/config.toml
+    } >/etc/cluster-check/next
+    mv /etc/cluster-check/next /etc/cluster-check/config.toml
     mkdir -p /etc/cluster-check/conf.d
     printf '%s\n' '[drain]' "${@:2}" >/etc/cluster-check/more
     mv /etc/cluster-check/more /etc/cluster-check/conf.d/more.toml

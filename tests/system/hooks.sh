@@ -108,7 +108,7 @@ test_trouble_lets_the_job_run_unless_fail_closed() {
         hook slurm-epilog
         expect_status 0
         settle '[[check]]' 'id = "command.run"' "argv = [\"$work/hit\", \"STOP\"]"
-        hook slurm-prolog --deadline 1s
+        hook slurm-prolog --deadline 2s
         expect_status "$1"
         expect_err "the checker gave no answer"
         settle

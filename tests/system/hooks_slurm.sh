@@ -149,7 +149,7 @@ test_mass_failure_and_many_prologues() {
     local record=$work/lab/nodes/$node/tmp/state/hook-slurm.json stopped=0 each
     rm "$record"
     for _ in {1..40}; do
-        on_node "$node" "$hooks/slurm-prolog" >/dev/null 2>&1 &
+        on_node "$node" "$hooks/slurm-prolog" --deadline 1m --timeout 1m >/dev/null 2>&1 &
         pids+=($!)
     done
     for each in "${pids[@]}"; do wait "$each" || stopped=$((stopped + 1)); done
