@@ -14,9 +14,9 @@ class FleetPage {
     const bar = filterBar(nodes, ['fail', 'unanswered', 'error', 'warn', 'pass'],
                           'Filter by node, node set, check or message', filter => this.refresh(filter));
     const right = [this.plot?.element, card('nodes', 'Nodes', el('span.dim', 'Worst first'), this.list),
-                   this.kindsCard()];
+                   preflightCard(report.preflight), this.kindsCard()];
     document.body.append(
-      el('main', this.header(), this.inputCard(), preflightCard(report.preflight),
+      el('main', this.header(), this.inputCard(),
          nodes.length > 0 && [
            bar.parts, this.map.element,
            el('div.columns', card('problems', 'Problems', null, this.problems), el('div.stack', right))]),
@@ -99,8 +99,8 @@ class FleetPage {
   // A few nodes are links. More are shown folded, ready to be copied into a command.
   nodeSet({nodes: folded, count, members}) {
     if (members?.length <= 6) return this.links(members, 6);
-    return el('p', el('span.mono', clipped(folded, 100)), el('span.dim', ` (${plural(count, 'node')}) `),
-              copyButton(folded));
+    const breakable = clipped(folded, 100).replace(/,[^,]*…$/, ',…').split(/(?<=,)/).map(piece => [piece, el('wbr')]);
+    return el('p', el('span.mono', breakable), el('span.dim', ` (${plural(count, 'node')}) `), copyButton(folded));
   }
 
   links(members, most) {

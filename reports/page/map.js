@@ -11,9 +11,12 @@ function nodeMap(nodes, tipOf, open) {
   const longest = Math.min(24, nodes.reduce((most, node) => Math.max(most, node.name.length), 0));
   const labelWidth = longest * 7 + 12;
   const troubled = worstFirst(nodes.filter(node => isTrouble(node.status))).reverse();
-  // However small the cells, a trouble's shape must be plain to see; unless they would all overlap.
-  const least = troubled.length > nodes.length / 10 ? 0 : 13;
-  const enlarged = least > 0 ? troubled : [];
+  // However small the cells, a trouble's shape must be plain to see; unless it is so common that
+  // the symbols would cover each other.
+  const least = 13;
+  const rare = Object.keys(STATUSES).filter(
+    status => troubled.filter(node => node.status === status).length <= nodes.length / 20);
+  const enlarged = troubled.filter(node => rare.includes(node.status));
   let [left, columns, width, height] = [0, 1, 1, 1];
   let [cursor, chosen] = [null, null];
 
@@ -65,8 +68,10 @@ function nodeMap(nodes, tipOf, open) {
         stamp(node.status, x - width / 2 + 16, y, 18);
         pen.fillStyle = colors.text;
         pen.fillText(clipped(node.name, longest), x - width / 2 + 31, y + 1);
-      } else if (isTrouble(node.status) || width >= 12) {
-        stamp(node.status, x, y, isTrouble(node.status) ? Math.max(height - 2, least) : height);
+      } else if (isTrouble(node.status)) {
+        stamp(node.status, x, y, Math.max(height * 0.92, rare.includes(node.status) ? least : 0));
+      } else if (height >= 12) {
+        stamp(node.status, x, y, height);
       } else {
         pen.fillStyle = colors[node.status];
         pen.fillRect(x - width / 2, y - width / 2, width - 1, node.status === 'skip' ? 2 : width - 1);

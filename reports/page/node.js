@@ -32,7 +32,7 @@ function checkLine(result) {
     ...rowsOf(result.facts), ...rowsOf(result.metrics), ...(result.notes ?? []).map(note => ['note', note]),
     ['repair', repair && `${repair.command}: it ${repair.outcome}, and the check ${
       repair.cured ? 'no longer fails' : 'still fails'}`],
-    ['manual', !result.check.startsWith('setup.') && el('code', `cluster-check explain ${result.check}`)],
+    ['manual', /^(?!setup\.)\w[\w.-]*$/.test(result.check) && el('code', `cluster-check explain ${result.check}`)],
   ];
   return el('details',
             el('summary.line', badge(result.status), el('b.mono', labelOf(result.check, result.name)),
@@ -47,7 +47,7 @@ function preflightCard(outlook) {
   const lines = texts => texts.length > 0 && texts.map(text => el('p', text));
   const analysis = ({kind, works, why}) => el(
     'p', works === null ? badge('error', 'Unknown') : works ? badge('pass', 'Works') : badge('warn', 'No'),
-    ' ', el('b', kind), ' ', why);
+    ' ', el('b', kind), why && `: ${why}`);
   return card('job', 'The job', null, fields([
     ['Command', outlook.command.length > 0 && el('code', outlook.command.join(' '))],
     ['Looked at', outlook.machine],
@@ -56,8 +56,8 @@ function preflightCard(outlook) {
     ['Not understood', lines(outlook.not_understood)],
     ['Budgets', lines(outlook.budgets)],
     ['Not tried', outlook.not_tried.join(', ')],
-    ['Ask a compute node', outlook.ask_elsewhere && commandBox(outlook.ask_elsewhere)],
-    ['Analyses', outlook.analyses.length > 0 && el('div.stack', outlook.analyses.map(analysis))],
+    ['Ask elsewhere', outlook.ask_elsewhere && commandBox(outlook.ask_elsewhere)],
+    ['Analyses', outlook.analyses.length > 0 && el('div.cases', outlook.analyses.map(analysis))],
   ], 'dl.wide'));
 }
 
@@ -82,12 +82,13 @@ function nodePage(report) {
   });
   const verdict = open.length ? `has ${plural(open.length, 'problem')}`
                 : report.status === 'skip' ? 'has nothing that these checks apply to' : 'is healthy';
-  const cards = [findings.length > 0 && card('problems', 'Problems', null, problems),
-                 card('checks', 'Checks', null, checks)];
+  const left = [findings.length > 0 && card('problems', 'Problems', null, problems),
+                preflightCard(report.preflight)];
+  const right = card('checks', 'Checks', null, checks);
   document.body.append(el(
     'main',
     pageHeader(report, report.status, `${clipped(report.host, 120)} ${verdict}`,
                `${plural(results.length, 'check')} in ${valueText('', report.duration_ms, 3)} ms`),
-    preflightCard(report.preflight), bar.parts, cards[0] ? el('div.columns', cards) : cards));
+    bar.parts, left.some(Boolean) ? el('div.columns', el('div.stack', left), right) : right));
   bar.update();
 }

@@ -49,16 +49,18 @@ function metricPlot({nodes, metrics}, open) {
     return {xOf, yOf, left, right};
   }
 
-  // As many as fit without covering each other.
-  function drawNames(pen, odd, right) {
-    const taken = [];
+  // Each beside its symbol, if that covers no other symbol or name.
+  function drawNames(pen, odd, left, right) {
+    const taken = odd.map(({x, y}) => [x - 8, x + 8, y]);
     Object.assign(pen, {fillStyle: colorOf('text'), textAlign: 'left'});
     for (const {node, x, y} of odd.slice(0, 200)) {
       const name = clipped(node.name, 20);
       const width = pen.measureText(name).width;
-      const at = x + 12 + width > right ? x - 12 - width : x + 12;
-      if (taken.some(([tx, ty]) => Math.abs(tx - at) < width + 24 && Math.abs(ty - y) < 13)) continue;
-      taken.push([at, y]);
+      const free = at => at > left && at + width < right &&
+        taken.every(([from, to, level]) => from > at + width + 2 || to < at - 2 || Math.abs(level - y) > 13);
+      const at = [x + 12, x - 12 - width].find(free);
+      if (at === undefined) continue;
+      taken.push([at - 8, at + width + 8, y]);
       pen.fillText(name, at, y);
     }
   }
@@ -92,7 +94,7 @@ function metricPlot({nodes, metrics}, open) {
     const odd = points.filter(point => members.has(point.node));
     const stamp = stamper(pen);
     for (const {x, y} of odd) stamp('warn', x, y, 15);
-    drawNames(pen, odd, right);
+    drawNames(pen, odd, left, right);
     caption.textContent = dotted(
       plural(shown.length, 'node'), `lowest ${valueText(name, sorted[0])}`,
       `median ${valueText(name, median)} (dashed)`, `highest ${valueText(name, sorted.at(-1))}`,

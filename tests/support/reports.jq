@@ -40,7 +40,7 @@ def node($n; $digits):
 # A report with $text wherever a node, a plugin or a user can put some.
 def hostile($host; $text):
   report($host; [
-    result("plugin.odd"; $text; {($text): $text}; {($text): 1, ($text + "\u0001"): 2, ($text + "\\x01"): 3}) +
+    result("plugin." + $text; $text; {($text): $text}; {($text): 1, ($text + "\u0001"): 2, ($text + "\\x01"): 3}) +
       {name: $text, notes: [$text]} |
     found({code: $text, status: "fail", action: "none", title: $text, subject: ("on " + $text),
            observed: $text, expected: $text, source: $text,
