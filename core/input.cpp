@@ -92,7 +92,8 @@ BadInput unknown_name(std::string_view kind, std::string_view name, const String
 
 std::size_t choose(std::string_view kind, std::string_view name,
                    std::span<const std::string_view> names) {
-    const auto found = std::find(names.begin(), names.end(), lowercase(trim(name)));
+    auto found = std::find(names.begin(), names.end(), name);
+    if (found == names.end()) found = std::find(names.begin(), names.end(), lowercase(trim(name)));
     if (found == names.end()) throw unknown_name(kind, name, Strings(names.begin(), names.end()));
     return static_cast<std::size_t>(found - names.begin());
 }

@@ -7,6 +7,7 @@
 
 #include "core/escape.h"
 #include "core/input.h"
+#include "core/json_quick.h"
 
 namespace cluster_check {
 namespace {
@@ -66,6 +67,17 @@ private:
 
     std::vector<Json::Member> open_;  ///< Each open container, with the key that it read last.
 };
+
+Json parse_by_library(std::string_view text) {
+    Builder builder;
+    nlohmann::json::sax_parse(text, &builder);
+    return std::move(builder.root);
+}
+
+/// Apart from Json::expect, so that its test is inlined.
+[[noreturn, gnu::noinline]] void refuse_kind(const Json& found, std::string_view wanted) {
+    throw BadInput{fmt::format("expected {}, found {}", wanted, shortened(found.dump(), 60))};
+}
 
 void write_text(const std::string& text, std::string& out) {
     const auto plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
@@ -142,9 +154,14 @@ Json Json::object(std::initializer_list<Member> members) {
 }
 
 Json Json::parse(std::string_view text) {
-    Builder builder;
-    nlohmann::json::sax_parse(text, &builder);
-    return std::move(builder.root);
+    try {
+        QuickJson quick{
+            text, {&Json::text_, &Json::items_, &Json::members_, &Json::kind_, parse_by_library}};
+        if (Json json; quick.read_all(json, deepest_json)) return json;
+    } catch (const BadInput&) {
+        // Its position was within one string. The library will give that within the whole.
+    }
+    return parse_by_library(text);
 }
 
 std::string Json::dump() const {
@@ -154,7 +171,7 @@ std::string Json::dump() const {
 }
 
 void Json::expect(bool fits, std::string_view wanted) const {
-    if (!fits) throw BadInput{fmt::format("expected {}, found {}", wanted, shortened(dump(), 60))};
+    if (!fits) refuse_kind(*this, wanted);
 }
 
 bool Json::flag() const {
@@ -208,7 +225,8 @@ std::string Json::to_string() const { return is_text() ? text_ : dump(); }
 const Json& Json::operator[](std::string_view key) const {
     static const Json absent;
     for (const Member& member : members()) {
-        if (member.key == key) return member.value;
+        // Keys are short, and the first letter spares most calls of memcmp.
+        if ((key.empty() || member.key[0] == key[0]) && member.key == key) return member.value;
     }
     return absent;
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <tuple>
 
 #include "core/escape.h"
 #include "core/input.h"
@@ -147,9 +148,10 @@ Result result_from_json(const Json& json) {
         .duration = duration_from_json(json["duration_ms"]),
         .notes = json["notes"].texts(),
     };
-    for (const auto& [name, value] : json["facts"].members()) result.facts.add(name, value);
-    for (const auto& [name, value] : json["metrics"].members()) {
-        result.metrics.add(name, value.is_number() ? value : Json{value.number()});
+    if (const Json& facts = json["facts"]; !facts.members().empty()) result.facts = facts;
+    if (const Json& metrics = json["metrics"]; !metrics.members().empty()) {
+        for (const auto& metric : metrics.members()) std::ignore = metric.value.number();
+        result.metrics = metrics;
     }
     for (const Json& finding : json["findings"].items()) {
         result.findings.push_back(finding_from_json(finding, status));

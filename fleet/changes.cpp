@@ -127,7 +127,7 @@ private:
             any = true;
             Change& kept = note(change(type, "", before, after),
                                 {std::string{which.first}, std::string{which.second}});
-            if (!kept.finding) kept.finding = ledgers_[side]->wordings[wording].finding();
+            if (!kept.finding) kept.finding = ledgers_[side]->finding(wording);
         };
         for (const auto& [which, id] : is.wordings)
             tell(Change::Type::problem, new_side, which, id);

@@ -69,12 +69,11 @@ struct Trouble {
     Finding finding;
 };
 
-/// One wording of a trouble. It is kept as JSON, which takes a fraction of a Finding's memory.
+/// One wording of a trouble. There can be one for each node, so it holds only what varies most.
 struct Wording {
     Id trouble;
-    std::string json;
-
-    [[nodiscard]] Finding finding() const;
+    Id advice;
+    std::string observed;
 };
 
 struct Measure {
@@ -113,6 +112,8 @@ public:
     Ledger(bool with_summaries, Wanted wanted) : with_summaries_{with_summaries}, wanted_{wanted} {}
 
     Record enter(const Report& report);
+    /// As the first node with that wording reported it.
+    [[nodiscard]] Finding finding(Id wording) const;
 
     Table<Source> sources;
     Table<Field> fields;
@@ -130,6 +131,9 @@ private:
     bool with_summaries_;
     Wanted wanted_;
     std::vector<bool> metric_wanted_;
+    Table<Finding> advice_;  ///< Findings, told apart by all but `observed`.
+    std::string key_;
+    std::string outer_key_;  ///< For an entry whose making needs keys of its own.
 };
 
 /// A node and what it said.

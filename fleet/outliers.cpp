@@ -216,9 +216,9 @@ private:
         if (const Interval common = consensus_of(offsets); agreeing(common) > agreeing(reference)) {
             const double ours = reference.beyond(common);
             if (std::abs(ours) > tolerance.amount) {
-                fleet_.notes.push_back(
-                    fmt::format("the clock of the machine that asked is {:.0f} s {} the nodes'",
-                                std::abs(ours), ours > 0 ? "ahead of" : "behind"));
+                fleet_.notes.push_back(fmt::format(
+                    "the clock of the machine that asked is {:.0f} s or more {} the nodes'",
+                    std::abs(ours), ours > 0 ? "ahead of" : "behind"));
             }
             reference = common;
         }

@@ -66,7 +66,7 @@ void add_problems(Fleet& fleet, const Ledger& ledger, const Records& records) {
         const FleetNode::Problem first{static_cast<Id>(fleet.problems.size()), 0};
         std::vector<Id> all;
         for (const auto& [wording, nodes] : witnesses[trouble]) {
-            const Finding finding = ledger.wordings[wording].finding();
+            const Finding finding = ledger.finding(wording);
             if (problem.cases.empty()) {
                 problem.finding = finding;
                 problem.example = fleet.nodes[nodes[0]].name;

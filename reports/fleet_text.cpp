@@ -44,8 +44,7 @@ private:
             for (const auto& [name, value] : facts.members()) {
                 traits.push_back(name + " " + describe_value(name, value));
             }
-            text += hanging("  kind     ", indent,
-                            list(nodes, 60) + "  " + join_some(traits, verbose() ? 20 : 3));
+            text += hanging("  kind     ", indent, list(nodes, 60) + "  " + join(traits, ", "));
         }
         if (const std::size_t rest = fleet_.kinds.size() - shown) {
             text += fmt::format("{:{}}and {} more\n", "", indent, rest);

@@ -1,3 +1,5 @@
+#include <random>
+
 #include "core/job_json.h"
 #include "core/result_json.h"
 #include "tests/support/support.h"
@@ -26,6 +28,32 @@ TEST_CASE("json: bad text, deep nesting and the wrong kind are refused") {
     CHECK_NOTHROW(Json::parse(std::string(32, '[') + std::string(32, ']')));
     CHECK_HAS(refusal([] { Json::parse(std::string(1'000'000, '[')); }), "limit of 32");
     CHECK(refusal([] { std::ignore = Json{"7"}.count(); }) == "expected a count, found \"7\"");
+}
+
+TEST_CASE("json: the quick reader and the library agree on damaged text") {
+    const std::string sound =
+        R"({"a": [0, -0, -12, 1.50, 2e+3, 1E-40, 18446744073709551615, -9223372036854775808],)"
+        "\r\n\t"
+        R"("": {"b\n": "é\u00e9\ud83d\ude00\"\\", "c": [true, false, null, [], {}]}, "a": "x"})";
+    constexpr char bytes[] = "{}[]\",:\\ 019.-+eEutn\n\x7f\xc3\xff";  // And the NUL.
+    const auto read = [](const std::string& text) {
+        std::string read_back = "refused";
+        refusal([&] { read_back = Json::parse(text).dump(); });
+        return read_back;
+    };
+    std::mt19937 random{5};
+    int accepted = 0;
+    for (int round = 0; round < 4000; ++round) {
+        std::string text = sound;
+        const auto at = random() % text.size();
+        text.replace(at, round % 7 == 0 ? text.size() : random() % 3, random() % 2,
+                     bytes[random() % sizeof bytes]);
+        // Only the library reads a byte order mark.
+        const std::string wanted = read("\xef\xbb\xbf" + text);
+        REQUIRE_MESSAGE(read(text) == wanted, text);
+        accepted += wanted != "refused";
+    }
+    CHECK(accepted > 500);
 }
 
 TEST_CASE("json: a result and a job survive the trip from a worker") {
