@@ -7,81 +7,12 @@
 #include "core/escape.h"
 #include "core/input.h"
 #include "core/result_json.h"
-#include "sys/fd.h"
+#include "fleet/saved_lines.h"
 
 namespace cluster_check::fleet {
 namespace {
 
 constexpr std::string_view past_the_limit = "longer than the limit of 16 MiB for one report";
-
-/// The lines of a descriptor. Throws BadInput if it cannot go on.
-class SavedLines {
-public:
-    struct Line {
-        std::string_view text;  ///< Good until the next call.
-        bool too_long = false;
-    };
-
-    explicit SavedLines(int fd) : fd_{fd} {
-        while (buffer_.size() < 2 && fill()) {
-        }
-        if (!buffer_.starts_with("\xff\xfe") && !buffer_.starts_with("\xfe\xff")) {
-            if (buffer_.starts_with("\x1f\x8b")) throw BadInput{"compressed; pipe it through zcat"};
-            return;
-        }
-        while (fill()) {
-            if (buffer_.size() > endless) throw BadInput{"too large for UTF-16; save it as UTF-8"};
-        }
-        buffer_ = plain_text(buffer_);
-    }
-
-    std::optional<Line> next() {
-        std::size_t dropped = 0;
-        std::size_t end = buffer_.find('\n', start_);
-        while (end == std::string::npos) {
-            buffer_.erase(0, std::exchange(start_, 0));
-            if (buffer_.size() > longest_report + 1) dropped += std::exchange(buffer_, {}).size();
-            if (dropped > endless) return give_up();
-            const std::size_t searched = buffer_.size();
-            if (!fill()) {
-                if (buffer_.empty() && dropped == 0) return std::nullopt;
-                buffer_ += '\n';
-            }
-            end = buffer_.find('\n', searched);
-        }
-        auto text = std::string_view{buffer_}.substr(start_, end - start_);
-        start_ = end + 1;
-        if (text.ends_with('\r')) text.remove_suffix(1);
-        return Line{text, dropped > 0 || text.size() > longest_report};
-    }
-
-private:
-    /// A line this long is taken for one that never ends.
-    static constexpr std::size_t endless = 128 * MiB;
-
-    Line give_up() {
-        ended_ = true;
-        return {"", true};
-    }
-
-    bool fill() {
-        while (!ended_) {
-            const long count = sys::read_some(fd_, buffer_);
-            if (count > 0) return true;
-            ended_ = count == 0;
-            if (ended_ || errno == EINTR) continue;
-            if (errno != EAGAIN) throw BadInput{error_text(errno)};
-            pollfd input{fd_, POLLIN, 0};
-            sys::wait_for({&input, 1}, sys::never);
-        }
-        return false;
-    }
-
-    int fd_;
-    std::string buffer_;
-    std::size_t start_ = 0;
-    bool ended_ = false;
-};
 
 /// The "cn217" of "cn217: {...}", as a parallel shell writes it, and what follows.
 std::pair<std::string_view, std::string_view> cut_label(std::string_view line) {
@@ -122,7 +53,7 @@ private:
         // Not only on the first line: files get joined with cat.
         if (line.text.starts_with("\xef\xbb\xbf")) line.text.remove_prefix(3);
         std::string_view text = trim(line.text);
-        if (text.empty()) return;
+        if (text.empty()) return opened_at_ == 0 ? void() : add_indented("");
         const std::size_t margin = line.text.find(text[0]);
         if (opened_at_ != 0) {
             const bool outermost = margin <= margin_;
@@ -138,7 +69,8 @@ private:
             opened_at_ = number_;
             margin_ = margin;
             add_indented(text);
-        } else if (!text.empty() && text != "[" && text != "]" && text[0] != '#') {
+        } else if (!text.empty() && text != "[" && text != "]" && text[0] != '#' &&
+                   !text.starts_with("//")) {
             const auto [label, json] = cut_label(text);
             take_line(label, json);
         }
@@ -153,9 +85,18 @@ private:
         if (indented_.size() > longest_report) {
             refuse(line, past_the_limit);
         } else if (line != 0) {
-            if (const auto trouble = take("", indented_)) refuse(line, *trouble);
+            if (const auto trouble = take("", indented_)) refuse_indented(line, *trouble);
         }
         indented_.clear();
+    }
+
+    /// The byte that a syntax error names means nothing to someone who sees many lines.
+    void refuse_indented(std::uint64_t first_line, std::string_view trouble) {
+        const auto byte = malformed_ ? to_unsigned(words(trouble).back()) : std::nullopt;
+        if (!byte || !contains(trouble, " byte ")) return refuse(first_line, trouble);
+        if (*byte > indented_.size()) return refuse(first_line, "the report is cut short");
+        const auto before = std::string_view{indented_}.substr(0, *byte - 1);
+        refuse(first_line + std::count(before.begin(), before.end(), '\n'), "not valid JSON");
     }
 
     void take_line(std::string_view label, std::string_view text) {

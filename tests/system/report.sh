@@ -83,7 +83,10 @@ test_bad_lines_are_named_and_the_rest_is_reported() {
     expect_json '.healthy == "cn[1-4]" and [.bad_lines[].line] == [1, 3, 4, 5, 10, 0]'
     run cluster-check report damaged.json
     expect_out 'damaged.json:1: no report: Welcome!'
+    expect_out 'damaged.json:5: the report is cut short'
     expect_out 'damaged.json:10: longer than the limit of 16 MiB'
+    run cluster-check report - < <(jq . one.json | sed -e 2G -e '6s/:/=/')
+    expect_err 'stdin:7: not valid JSON'
 }
 
 test_input_without_a_report_is_bad_usage() {
