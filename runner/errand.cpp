@@ -57,6 +57,7 @@ std::string deliver(const std::string& path, std::string_view text, Duration pat
         if (reply.error == 0) reply = {.error = static_cast<int>(reply.value.integer())};
     }
     if (reply.error == 0) return "";
+    if (reply.error == sys::foreign_link) reply.value = "it leads through another user's link";
     return fmt::format("cannot write {}: {}", standard ? "to stdout" : path, reply.why());
 }
 

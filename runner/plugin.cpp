@@ -1,10 +1,8 @@
 #include "runner/plugin.h"
 
-#include <unistd.h>
-
 #include "core/result_json.h"
 #include "node/commands.h"
-#include "sys/files.h"
+#include "sys/trust.h"
 
 namespace cluster_check {
 namespace plugin {
@@ -22,7 +20,7 @@ constexpr Code codes[] = {warned, failed, broken, refused};
 constexpr std::size_t longest_line = 1000;
 
 Reply why_untrusted(const ProbeCall& call) {
-    return {::geteuid() == 0 ? sys::why_not_only_roots(call.args[0]) : ""};
+    return {sys::why_untrusted(call.args[0], sys::Owners::root)};
 }
 
 constexpr Probe trust_probe{"plugin.trust", Probe::Runs::here, why_untrusted};

@@ -11,6 +11,7 @@
 #include "runner/errand.h"
 #include "sys/fd.h"
 #include "sys/files.h"
+#include "sys/trust.h"
 
 namespace cluster_check {
 namespace {
@@ -35,7 +36,7 @@ Json config_from(int fd, const std::string& path, sys::Deadline deadline) {
 }
 
 Json read_config(const std::string& path) {
-    const std::string why = ::geteuid() == 0 ? sys::why_not_only_roots(path) : "";
+    const std::string why = sys::why_untrusted(path, sys::Owners::root);
     const sys::Fd file{::open(path.c_str(), O_RDONLY | O_NOCTTY | O_CLOEXEC)};
     if (file && !why.empty() && path != "/dev/null") {
         throw BadInput{

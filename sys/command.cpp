@@ -13,6 +13,7 @@
 #include "core/escape.h"
 #include "sys/child.h"
 #include "sys/fd.h"
+#include "sys/trust.h"
 
 namespace cluster_check::sys {
 namespace {
@@ -55,6 +56,21 @@ struct Pipes {
     }
 };
 
+/// Becomes the program, unless root must not run it. Otherwise tells `channel` "ERRNO REASON".
+[[noreturn]] void execute_if_trusted(const Strings& argv, int channel) {
+    ::setenv("PATH", default_path, 0);
+    std::string file = argv.empty() ? "" : argv[0];
+    if (::geteuid() == 0) file = search_folders(file, std::getenv("PATH"), X_OK);
+    const std::string why = file.empty() ? "" : why_untrusted(file, Owners::system);
+    write_all(channel, fmt::format("{} {}", why.empty() ? execute(argv, file) : EPERM, why));
+    ::_exit(127);
+}
+
+Finished failure_to_start(std::string_view told) {
+    const auto [error, why] = cut(told, ' ');
+    return {.code = static_cast<int>(to_signed(error).value_or(EIO)), .err = std::string{why}};
+}
+
 // fork and not vfork: exec itself hangs when the program is on a dead mount.
 [[noreturn]] void become(const Command& command, Pipes& pipes) {
     ::setpgid(0, 0);
@@ -70,9 +86,10 @@ struct Pipes {
             ::setenv(name.c_str(), entry.c_str() + name.size() + 1, 1);
         }
     }
-    ::setenv("PATH", default_path, 0);
-    const bool lost = !command.folder.empty() && ::chdir(command.folder.c_str()) != 0;
-    write_all(pipes.failure.to.get(), std::to_string(lost ? errno : execute(command.argv)));
+    if (command.folder.empty() || ::chdir(command.folder.c_str()) == 0) {
+        execute_if_trusted(command.argv, pipes.failure.to.get());
+    }
+    write_all(pipes.failure.to.get(), std::to_string(errno));
     ::_exit(127);
 }
 
@@ -99,7 +116,9 @@ std::string Finished::how_it_ended() const {
     switch (end) {
         case End::exited: return fmt::format("exited with status {}", code);
         case End::signalled: return "was killed by " + describe_signal(code);
-        case End::not_started: return "could not be started: " + error_text(code);
+        case End::not_started:
+            return err.empty() ? "could not be started: " + error_text(code)
+                               : "is not run as root, because " + err;
         case End::timed_out: return "gave no answer in " + format_duration(took);
         case End::flooded: break;
     }
@@ -107,7 +126,7 @@ std::string Finished::how_it_ended() const {
 }
 
 std::string Finished::complaint() const {
-    if (end == End::flooded) return how_it_ended();
+    if (end == End::flooded || end == End::not_started) return how_it_ended();
     for (const auto line : lines(trim(err).empty() ? out : err)) {
         // Open MPI frames its messages in rules of dashes.
         if (line.find_first_not_of("-=* \t") == std::string_view::npos) continue;
@@ -142,8 +161,8 @@ Finished run_command(const Command& command, Deadline deadline) {
 
     if (pipes.flooded()) {
         finished.end = Finished::End::flooded;
-    } else if (const auto error = to_signed(pipes.failure.text)) {
-        return {.code = static_cast<int>(*error)};
+    } else if (!pipes.failure.text.empty()) {
+        return failure_to_start(pipes.failure.text);
     } else if (ended) {
         finished.end = WIFEXITED(status) ? Finished::End::exited : Finished::End::signalled;
         finished.code = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
@@ -161,10 +180,7 @@ Finished run_detached(const Strings& argv, Deadline deadline) {
     if (pid < 0) return {.code = errno};
     if (pid == 0) {
         ::setsid();
-        const int channel = keep_only(failure.to.get());
-        ::setenv("PATH", default_path, 0);
-        write_all(channel, std::to_string(execute(argv)));
-        ::_exit(127);
+        execute_if_trusted(argv, keep_only(failure.to.get()));
     }
     failure.to.close();
     const auto status = reap(pid, deadline);
@@ -174,17 +190,17 @@ Finished run_detached(const Strings& argv, Deadline deadline) {
         return {.end = Finished::End::timed_out, .took = deadline - started};
     }
     read_all(failure.from.get(), failure.text, KiB, now());
-    if (const auto error = to_signed(failure.text)) return {.code = static_cast<int>(*error)};
+    if (!failure.text.empty()) return failure_to_start(failure.text);
     if (!WIFEXITED(*status)) return {Finished::End::signalled, WTERMSIG(*status)};
     return {Finished::End::exited, WEXITSTATUS(*status)};
 }
 
-int execute(const Strings& argv) {
+int execute(const Strings& argv, const std::optional<std::string>& file) {
     if (argv.empty()) return ENOENT;
     std::vector<char*> pointers;
     for (const auto& word : argv) pointers.push_back(const_cast<char*>(word.c_str()));
     pointers.push_back(nullptr);
-    ::execvp(pointers[0], pointers.data());
+    ::execvp(file.value_or(argv[0]).c_str(), pointers.data());
     return errno;
 }
 

@@ -22,7 +22,7 @@ struct Finished {
     enum class End {
         exited,       ///< `code` is the exit status.
         signalled,    ///< `code` is the signal.
-        not_started,  ///< `code` is the errno.
+        not_started,  ///< `code` is the errno. If root refused to run it, `err` says why.
         timed_out,
         flooded,  ///< It wrote more than `most_output`.
     };
@@ -48,7 +48,7 @@ Finished run_command(const Command& command, Deadline deadline);
 /// leaves running is left alone unless it overruns. Must not be called inside a Custody.
 Finished run_detached(const Strings& argv, Deadline deadline);
 
-/// Becomes the program. Returns the errno if that fails.
-int execute(const Strings& argv);
+/// Becomes the program, which is `file` if that is not `argv[0]`. Returns the errno if that fails.
+int execute(const Strings& argv, const std::optional<std::string>& file = {});
 
 }  // namespace cluster_check::sys

@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -12,16 +11,6 @@
 #include "sys/fd.h"
 
 namespace cluster_check::sys {
-namespace {
-
-int write_in_place(const std::string& path, std::string_view text) {
-    Fd file{::open(path.c_str(), O_WRONLY | O_NOCTTY | O_CLOEXEC)};
-    if (!file) return errno;
-    const int error = write_all(file.get(), text);
-    return error != 0 ? error : file.close();
-}
-
-}  // namespace
 
 int read_file(const std::string& path, std::string& text, std::uint64_t most) {
     const Fd file{::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)};
@@ -48,36 +37,7 @@ int read_link(const std::string& path, std::string& target) {
     return 0;
 }
 
-int write_whole(const std::string& path, std::string_view text, mode_t mode) {
-    std::string target = path;
-    struct stat old {};
-    const bool exists = ::stat(path.c_str(), &old) == 0;
-    if (exists) {
-        if (!S_ISREG(old.st_mode)) return write_in_place(path, text);
-        if (::access(path.c_str(), W_OK) != 0) return errno;
-        if (const int error = resolve_path(absolute_path(path), read_link, target)) return error;
-    }
-    const std::string draft = fmt::format("{}/.cluster-check.{}.{}", dir_name(target), ::getpid(),
-                                          now().time_since_epoch().count());
-    Fd file{::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode)};
-    if (!file) return errno;
-    if (exists) {
-        // Only root can hand a file back to another owner; for anyone else this changes nothing.
-        std::ignore = ::fchown(file.get(), old.st_uid, old.st_gid);
-        ::fchmod(file.get(), old.st_mode & 0777);
-    }
-    // A file-size limit must be an error to clean up after, not a signal.
-    const auto previous = std::signal(SIGXFSZ, SIG_IGN);
-    int error = write_all(file.get(), text);
-    std::signal(SIGXFSZ, previous);
-    if (error == 0) error = file.close();
-    if (error == 0 && ::rename(draft.c_str(), target.c_str()) != 0) error = errno;
-    if (error != 0) ::unlink(draft.c_str());
-    return error;
-}
-
 int resolve_path(std::string_view path, const LinkReader& reader, std::string& resolved) {
-    constexpr int most_links = 40;  // As in the kernel.
     std::string rest{path};
     std::string done;
     for (int links = 0; !rest.empty();) {
@@ -105,32 +65,6 @@ std::string absolute_path(const std::string& path) {
     char folder[PATH_MAX];
     if (path.starts_with('/') || ::getcwd(folder, sizeof folder) == nullptr) return path;
     return fmt::format("{}/{}", folder, path);
-}
-
-std::string why_not_only_roots(const std::string& path) {
-    const std::string whole = absolute_path(path);
-    std::string why;
-    std::string sticky;  // The latest step, if anyone may add to it.
-    const auto inspect = [&](const std::string& step, std::string& target) {
-        struct stat info {};
-        if (::lstat(step.c_str(), &info) != 0) return errno;
-        const bool open = !S_ISLNK(info.st_mode) && (info.st_mode & (S_IWGRP | S_IWOTH)) != 0;
-        // In a sticky folder such as /tmp, nobody can replace what root owns.
-        const bool guarded = S_ISDIR(info.st_mode) && (info.st_mode & S_ISVTX) != 0;
-        if (info.st_uid != 0) {
-            why = fmt::format("{} belongs to user {}", step, info.st_uid);
-        } else if (open && !guarded) {
-            why = fmt::format("{} is writable by {}", step,
-                              (info.st_mode & S_IWOTH) != 0 ? "everyone" : "its group");
-        }
-        sticky = open ? step : "";
-        return why.empty() ? read_link(step, target) : EPERM;
-    };
-    std::string resolved;
-    const int error = resolve_path(whole, inspect, resolved);
-    if (why.empty() && error != 0) return fmt::format("{}: {}", path, error_text(error));
-    if (why.empty() && !sticky.empty()) return fmt::format("others may add files to {}", sticky);
-    return why;
 }
 
 }  // namespace cluster_check::sys

@@ -4,6 +4,7 @@
 
 #include <sys/types.h>
 
+#include <cerrno>
 #include <functional>
 
 #include "core/text.h"
@@ -18,6 +19,10 @@ int list_folder(const std::string& path, Strings& names);
 
 int read_link(const std::string& path, std::string& target);
 
+inline constexpr int most_links = 40;  ///< In one path, as in the kernel.
+/// From `write_whole`: the path leads through a link that another user could have planted.
+inline constexpr int foreign_link = EKEYREJECTED;
+
 /// Replaces the file in one step or leaves it as it was; it keeps its mode, and a link to it
 /// stays a link. A device or pipe is simply written to.
 int write_whole(const std::string& path, std::string_view text, mode_t mode);
@@ -31,8 +36,5 @@ int resolve_path(std::string_view path, const LinkReader& reader, std::string& r
 
 /// `path` with the working folder before it, if it is relative. Does not touch the disk.
 std::string absolute_path(const std::string& path);
-
-/// Why someone other than root could change or replace `path`; empty if nobody could.
-std::string why_not_only_roots(const std::string& path);
 
 }  // namespace cluster_check::sys

@@ -39,7 +39,9 @@ int StateFolder::check_private() const {
     if (info.st_uid != ::geteuid() && info.st_uid != 0) return EPERM;
     if (S_ISLNK(info.st_mode) && ::stat(path_.c_str(), &info) != 0) return errno;
     if (!S_ISDIR(info.st_mode)) return ENOTDIR;
-    return info.st_uid == ::geteuid() && (info.st_mode & S_IWOTH) == 0 ? 0 : EPERM;
+    // Many users have a group of their own, and a umask that lets it write.
+    const mode_t others = ::geteuid() == 0 ? S_IWGRP | S_IWOTH : S_IWOTH;
+    return info.st_uid == ::geteuid() && (info.st_mode & others) == 0 ? 0 : EPERM;
 }
 
 std::string StateFolder::file(std::string_view name) const {

@@ -2,7 +2,7 @@
 # What a system test can use. run-case sets $project, $build and $work first.
 : "${project:?}" "${build:?}" "${work:?}"
 
-export lab=$project/tests/lab tools=$build/tests/tools shared=${CLUSTER_CHECK_SHARED:-$project/../shared}
+export lab=$project/tests/lab tools=$work/tools shared=${CLUSTER_CHECK_SHARED:-$project/../shared}
 status=0
 cleanups=()
 
@@ -32,6 +32,11 @@ skip() {
 
 # Root, with namespaces of its own: needed to mount, to connect anywhere or to look up a name.
 need_root() { [[ -n ${CASE_ISOLATED:-} ]] || skip "needs root and namespaces"; }
+
+# The sanitizers need terabytes of address space, threads of their own and /proc.
+need_plain_build() {
+    ! grep -qx CLUSTER_CHECK_SANITIZE:BOOL=ON "$build/CMakeCache.txt" || skip "not under the sanitizers"
+}
 
 need_programs() {
     local program

@@ -1,0 +1,54 @@
+#include "sys/trust.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "sys/files.h"
+
+namespace cluster_check::sys {
+
+std::string why_untrusted(const std::string& path, Owners owners) {
+    if (::geteuid() != 0) return "";
+    const uid_t first_untrusted = owners == Owners::root ? 1 : 1000;
+    std::string why;
+    std::string sticky;  // The latest step, if anyone may add to it.
+    const auto inspect = [&](const std::string& step, std::string& target) {
+        struct stat info {};
+        if (::lstat(step.c_str(), &info) != 0) return errno;
+        const bool open = !S_ISLNK(info.st_mode) && (info.st_mode & (S_IWGRP | S_IWOTH)) != 0;
+        // In a sticky folder such as /tmp, nobody can replace what another owns.
+        const bool guarded = S_ISDIR(info.st_mode) && (info.st_mode & S_ISVTX) != 0;
+        if (info.st_uid >= first_untrusted) {
+            why = fmt::format("{} belongs to user {}", step, info.st_uid);
+        } else if (open && !guarded) {
+            why = fmt::format("{} is writable by {}", step,
+                              (info.st_mode & S_IWOTH) != 0 ? "everyone" : "its group");
+        }
+        sticky = open ? step : "";
+        if (!why.empty()) return EPERM;
+        return S_ISLNK(info.st_mode) ? read_link(step, target) : EINVAL;
+    };
+    std::string resolved;
+    const int error = resolve_path(absolute_path(path), inspect, resolved);
+    if (why.empty() && error != 0) return fmt::format("{}: {}", path, error_text(error));
+    if (why.empty() && !sticky.empty()) return fmt::format("others may add files to {}", sticky);
+    return why;
+}
+
+std::string search_folders(const std::string& name, std::string_view folders, int access_mode) {
+    if (contains(name, "/")) return ::access(name.c_str(), F_OK) == 0 ? name : "";
+    for (const auto folder : split(folders, ':')) {
+        std::string path = fmt::format("{}/{}", folder.empty() ? "." : folder, name);
+        struct stat info {};
+        if (::stat(path.c_str(), &info) == 0 && S_ISREG(info.st_mode) &&
+            ::access(path.c_str(), access_mode) == 0) {
+            return path;
+        }
+    }
+    return "";
+}
+
+}  // namespace cluster_check::sys
