@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/escape.h"
+#include "node/live.h"
 #include "sys/files.h"
 
 namespace cluster_check {
@@ -18,7 +19,10 @@ std::uint64_t count_in(const std::string& path, std::string_view text) {
 }
 
 Unreadable cannot_read(const std::string& path, int error) {
-    return Unreadable{fmt::format("cannot read {}: {}", path, error_text(error))};
+    const std::string top = path.substr(0, path.find('/', 1));
+    return Unreadable{
+        fmt::format("cannot read {}: {}", path,
+                    error == unmounted ? top + " is not mounted" : error_text(error))};
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -12,6 +13,16 @@ namespace cluster_check {
 namespace {
 
 constexpr std::uint64_t largest_file = 64 * MiB;
+
+/// Without /sys or /proc, what they would show is not absent but unseen.
+int error_for(const std::string& path, int error) {
+    if (error != ENOENT) return error;
+    const auto there = [](const char* place) { return ::access(place, F_OK) == 0; };
+    static const bool sys = there("/sys/class") || there("/sys/devices");
+    static const bool proc = there("/proc/version") || there("/proc/self");
+    const bool unseen = path.starts_with("/sys/") ? !sys : path.starts_with("/proc/") && !proc;
+    return unseen ? unmounted : error;
+}
 
 Reply outcome_as_reply(const sys::Outcome& outcome, Duration allowed) {
     switch (outcome.end) {
@@ -32,14 +43,14 @@ Reply outcome_as_reply(const sys::Outcome& outcome, Duration allowed) {
 
 Answer LiveNode::read(const std::string& path) const {
     Answer answer;
-    answer.error = sys::read_file(path, answer.text, largest_file);
+    answer.error = error_for(path, sys::read_file(path, answer.text, largest_file));
     if (answer.error != 0) answer.text.clear();
     return answer;
 }
 
 Listing LiveNode::list(const std::string& path) const {
     Listing listing;
-    listing.error = sys::list_folder(path, listing.names);
+    listing.error = error_for(path, sys::list_folder(path, listing.names));
     // The thousands of numbers in /proc come in order, after a few words.
     auto& names = listing.names;
     const auto sorted = std::is_sorted_until(names.rbegin(), names.rend(), [](auto& a, auto& b) {

@@ -6,6 +6,9 @@
 
 namespace cluster_check {
 
+/// In place of ENOENT, for what would be under /sys or /proc if that were mounted.
+inline constexpr int unmounted = EUNATCH;
+
 class LiveNode : public Node {
 public:
     explicit LiveNode(sys::StateFolder state = {}, std::vector<sys::Stuck> stuck = {})

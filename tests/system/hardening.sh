@@ -27,6 +27,7 @@ test_it_answers_on_a_full_or_read_only_disk() {
     need_root
     mkdir disk
     mount -t tmpfs -o size=4k,mode=755 tmpfs disk
+    on_exit umount "$work/disk"
     head -c 4096 /dev/zero >disk/filler
     TMPDIR=$work/disk run cluster-check --format json --state-dir disk/state
     expect_sober_report
@@ -58,7 +59,7 @@ test_without_proc_it_still_answers() {
     mount -t tmpfs tmpfs /proc
     check
     expect_sober_report
-    expect_json 'result("memory.size").status == "error" and result("limits.files").status == "error"'
+    expect_json '[result("memory.size", "limits.files", "perf.ptrace").status] == ["error", "error", "error"]'
 }
 
 test_it_never_counts_up_to_the_limit_on_descriptors() {
