@@ -4,7 +4,7 @@
 #include "core/input.h"
 #include "core/nodeset.h"
 #include "hooks/controller.h"
-#include "sys/files.h"
+#include "sys/trust.h"
 
 namespace cluster_check::hooks {
 namespace {
@@ -58,7 +58,8 @@ private:
     std::string ask(const Strings& argv) const {
         // That file names the plugins that these commands load.
         const std::string& file = access_.config_file;
-        const bool trusted = file.starts_with('/') && sys::why_not_only_roots(file).empty();
+        const bool trusted =
+            file.starts_with('/') && sys::why_untrusted(file, sys::Owners::system).empty();
         return ask_scheduler(access_, argv, trusted ? Strings{"SLURM_CONF=" + file} : Strings{});
     }
 
