@@ -33,7 +33,7 @@ struct Call {
     std::string name;
     Strings args;
     Lookup lookup;
-    Strings exported;  ///< The variables that a command inherits.
+    std::function<Strings()> environment;  ///< NAME=VALUE of each variable that a command inherits.
 
     std::deque<Json> entries;
     Strings mistakes;

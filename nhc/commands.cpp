@@ -11,10 +11,7 @@ Strings split_at_blanks(std::string_view text) {
 
 Json& add_command(Call& call, Strings argv) {
     if (argv.empty()) throw NeedsNhc{"it names no command"};
-    Strings environment;
-    for (const auto& name : call.exported) {
-        if (const auto value = call.lookup(name, false)) environment.push_back(name + "=" + *value);
-    }
+    const Strings environment = call.environment();
     Json& entry = call.add("command.run", {{"argv", argv}});
     if (!environment.empty()) entry.add("environment", environment);
     return entry;

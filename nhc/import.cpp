@@ -166,10 +166,11 @@ private:
         std::string code = line.code;
         if (mask.kind == Mask::Kind::external)
             code = under_mask(rule.mask, "eval " + shell_quote(code));
-        code.insert(0, prelude_);
+        code.insert(0, prelude_ + "DETACHED_MODE=0 NHC_CHECK_ALL=0; ");
         // With no arguments this judges nothing, and fills the HW_ variables.
         if (reads_hardware_counts(code)) code.insert(0, "check_hw_cpuinfo; ");
-        return {"nhc", "-e", code};
+        // Under its own name NHC would obey DETACHED_MODE in its settings file, and pass any line.
+        return {"nhc", "-e", ". $SYSCONFIGDIR/nhc 2>/dev/null; " + code, "-n", "cluster-check"};
     }
 
     void add_cases(Rule& rule, const ShellLine& line, const Mask& mask, std::vector<Case>& cases) {
@@ -230,7 +231,7 @@ Import import_config(std::string_view bytes, const Strings& settings) {
     Importer importer;
     for (const auto& setting : settings) importer.preset(setting);
     bool has_returns = contains(bytes, "\r\n");
-    for (Rule& rule : read_rules(plain_text(bytes))) {
+    read_rules(plain_text(bytes), [&](Rule& rule) {
         at_place(fmt::format("line {}", rule.number), [&] {
             importer.add(rule);
             if (!rule.command.empty() && std::exchange(has_returns, false)) {
@@ -240,7 +241,7 @@ Import import_config(std::string_view bytes, const Strings& settings) {
             }
             importer.report_mistakes(rule);
         });
-    }
+    });
     return std::move(importer).finish();
 }
 

@@ -81,23 +81,23 @@ void split_rule(std::string_view line, Rule& rule) {
 
 }  // namespace
 
-std::vector<Rule> read_rules(std::string_view text) {
-    std::vector<Rule> rules;
-    const auto all = lines(text);
-    for (std::size_t next = 0; next < all.size();) {
-        Rule& rule = rules.emplace_back(Rule{.number = next + 1});
+void read_rules(std::string_view text, const std::function<void(Rule&)>& take) {
+    const bool ends_well = text.ends_with('\n');
+    for (std::size_t number = 1; !text.empty();) {
+        Rule rule{.number = number};
         std::string joined;
-        for (bool more = true; more && next < all.size(); ++next) {
-            rule.written.emplace_back(all[next]);
-            more = append_unescaped(all[next], joined);
+        for (bool more = true; more && !text.empty(); ++number) {
+            const auto [line, rest] = cut(text, '\n');
+            more = append_unescaped(rule.written.emplace_back(line), joined);
+            text = rest;
         }
         split_rule(trim(joined), rule);
+        if (text.empty() && !ends_well && !rule.command.empty()) {
+            rule.mistakes.emplace_back(
+                "the file ends without a newline, so NHC never ran this line; it counts now");
+        }
+        take(rule);
     }
-    if (!rules.empty() && !rules.back().command.empty() && !text.ends_with('\n')) {
-        rules.back().mistakes.emplace_back(
-            "the file ends without a newline, so NHC never ran this line; it counts now");
-    }
-    return rules;
 }
 
 }  // namespace cluster_check::nhc

@@ -1,6 +1,8 @@
 // The lines of an nhc.conf, as NHC sees them before any shell does.
 #pragma once
 
+#include <functional>
+
 #include "core/text.h"
 
 namespace cluster_check::nhc {
@@ -15,6 +17,7 @@ struct Rule {
     Strings mistakes;     ///< Why it never did what its author meant.
 };
 
-std::vector<Rule> read_rules(std::string_view text);
+/// `text` has LF line ends.
+void read_rules(std::string_view text, const std::function<void(Rule&)>& take);
 
 }  // namespace cluster_check::nhc

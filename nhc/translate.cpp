@@ -80,7 +80,7 @@ bool has_target(const Json& entry) { return !as_entry(entry).target().empty(); }
 
 Call translate(const ShellLine& line, const Variables& variables, const Hosts& hosts) try {
     if (!line.simple) throw NeedsNhc{"it needs a shell"};
-    Call call{.exported = variables.exported()};
+    Call call;
     const Lookup lookup = [&](const std::string& name, bool optional) {
         auto value = variables.value(name, hosts);
         const auto note = fmt::format("${} is taken to be unset, as it is in this file.", name);
@@ -97,7 +97,6 @@ Call translate(const ShellLine& line, const Variables& variables, const Hosts& h
         const auto [name, value] = cut(raw[0], '=');
         if (name != assigned_name(raw[0])) throw NeedsNhc{"it needs a shell"};
         own[std::string{name}] = expand_value(value, lookup);
-        call.exported.emplace_back(name);
     }
     const Strings first = expand_words(raw.first(std::min<std::size_t>(raw.size(), 1)), lookup);
     if (first.size() != 1) throw NeedsNhc{"it needs a shell"};
@@ -113,8 +112,18 @@ Call translate(const ShellLine& line, const Variables& variables, const Hosts& h
         const auto found = own.find(name);
         return found == own.end() ? lookup(name, optional) : found->second;
     };
+    call.environment = [&] {
+        Strings all;
+        for (const auto& name : variables.exported()) {
+            const auto value = own.contains(name) ? std::nullopt : lookup(name, false);
+            if (value) all.push_back(name + "=" + *value);
+        }
+        for (const auto& [name, value] : own) all.push_back(fmt::format("{}={}", name, value));
+        return all;
+    };
     translator(call);
     call.lookup = nullptr;
+    call.environment = nullptr;
     for (const Json& entry : call.entries) validate_entry(entry);
     return call;
 } catch (const BadInput& error) {

@@ -55,10 +55,7 @@ Variables::Effect Variables::record_command(const Strings& command, const Mask& 
         } else if (obscure || word != name) {
             assign(name, mask);
         }
-        if ((first == "export" || name == "PATH") && !steers_nhc(name) &&
-            std::count(exported_.begin(), exported_.end(), name) == 0) {
-            exported_.push_back(name);
-        }
+        if ((first == "export" || name == "PATH") && !steers_nhc(name)) exported_.insert(name);
     }
     return simple ? Effect::only_sets : Effect::also_sets;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "nhc/hosts.h"
 
@@ -29,7 +30,7 @@ public:
     [[nodiscard]] std::optional<std::string> value(const std::string& name,
                                                    const Hosts& hosts) const;
     /// Those that commands inherit, but for NHC's own.
-    [[nodiscard]] const Strings& exported() const { return exported_; }
+    [[nodiscard]] const std::set<std::string>& exported() const { return exported_; }
     [[nodiscard]] bool defines_function(const std::string& name) const {
         return history_.contains(name + "()");
     }
@@ -51,7 +52,7 @@ private:
 
     std::map<std::string, std::vector<Assignment>> history_;  ///< "*" stands for any name.
     std::size_t count_ = 0;
-    Strings exported_;
+    std::set<std::string> exported_;
     /// A few lines can ask for endless work, as A=$A$A does. Past this, NHC gets to do it.
     mutable std::int64_t budget_ = 2'000'000;
 };

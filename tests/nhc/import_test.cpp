@@ -50,13 +50,13 @@ TEST_CASE("import: variables and arithmetic") {
     CHECK(became("check_ps_loadavg $((2*HW_CORES)) $HW_THREADS 9") ==
           "cpu.load max_1m=2/core max_5m=1/thread max_15m=9");
     CHECK(became("check_ps_loadavg $((HW_CORES+2))") ==
-          by_nhc("check_hw_cpuinfo; check_ps_loadavg $((HW_CORES+2))"));
+          by_nhc("check_ps_loadavg $((HW_CORES+2))", "check_hw_cpuinfo; "));
     CHECK(became("check_ps_loadavg $((1/0))") == by_nhc("check_ps_loadavg $((1/0))"));
-    CHECK(planned("* || A=$(id)\n* || check_hw_eth $A") == by_nhc("A=$(id); check_hw_eth $A"));
+    CHECK(planned("* || A=$(id)\n* || check_hw_eth $A") == by_nhc("check_hw_eth $A", "A=$(id); "));
     CHECK_HAS(planned("* || A=1\n* || . /etc/x\n* || check_hw_eth $A"),
-              "A=1; . /etc/x; check_hw_eth $A");
+              by_nhc("check_hw_eth $A", "A=1; . /etc/x; "));
     CHECK_HAS(planned("* || A=1\n* || if x; then A=2; fi\n* || check_hw_eth $A"),
-              "fi'; check_hw_eth $A");
+              by_nhc("check_hw_eth $A", "A=1; eval 'if x; then A=2; fi'; "));
     CHECK(import_config("* || check_hw_eth $A\n", {"A=eth0"}).tally.translated == 1);
 }
 

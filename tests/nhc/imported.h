@@ -42,8 +42,16 @@ inline std::string mistakes_in(const std::string& text) {
     return all;
 }
 
-inline std::string by_nhc(const std::string& code) {
-    return "command.run argv=nhc,-e," + code + " queue=nhc";
+/// The command that runs `code` in NHC, after the code `before`.
+inline std::string nhc_argv(const std::string& code, const std::string& before = "") {
+    return fmt::format(
+        "nhc,-e,. $SYSCONFIGDIR/nhc 2>/dev/null; {}DETACHED_MODE=0 NHC_CHECK_ALL=0; "
+        "{},-n,cluster-check",
+        before, code);
+}
+
+inline std::string by_nhc(const std::string& code, const std::string& before = "") {
+    return "command.run argv=" + nhc_argv(code, before) + " queue=nhc";
 }
 
 }  // namespace cluster_check::nhc

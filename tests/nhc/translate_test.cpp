@@ -76,7 +76,8 @@ TEST_CASE("translate: processes and the network") {
     CHECK(became("check_ps_time -A -m '/opt/*' 2m5s") ==
           "process.usage command=/^/opt/.*( |$)/ system_users=true max_cpu_time=125s");
     CHECK(became("check_ps_mem -k 1g") ==
-          "process.usage system_users=false max_virtual=1GiB REPAIR nhc,-e,check_ps_mem -k 1g");
+          "process.usage system_users=false max_virtual=1GiB REPAIR " +
+              nhc_argv("check_ps_mem -k 1g"));
     CHECK(became("check_ps_loadavg '' 8") == "cpu.load max_5m=8");
     CHECK(became("check_ps_unauth_users -n ops log syslog") ==
           "process.strays max=0 allow_users=ops WARN");

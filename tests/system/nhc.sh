@@ -205,9 +205,12 @@ test_traps_of_infiniband() {
     differ pass fail '* || check_hw_ib 200\n'
 }
 
+# Puts NHC on the PATH.
+wrap_nhc() { script bin/nhc "exec $NHC_DIR/nhc \"\$@\" INCDIR=$NHC_DIR/scripts NHC_RM=none MARK_OFFLINE=0"; }
+
 test_a_sites_function_runs_in_nhc() {
     need_nhc
-    script bin/nhc "exec $NHC_DIR/nhc \"\$@\" INCDIR=$NHC_DIR/scripts NHC_RM=none MARK_OFFLINE=0"
+    wrap_nhc
     # shellcheck disable=SC2016
     printf '%s\n' '* || check_own() { [[ $LINK == "$1" ]] || die 1 "the link is $LINK"; }' \
         '* || LINK=$(echo up)' 'no-such-host || LINK=down' '* || check_own up' \
@@ -216,6 +219,22 @@ test_a_sites_function_runs_in_nhc() {
     echo '* || check_own down' >>nhc.conf
     expect_equal "$(ours)" fail
     expect_json '[.results[].findings[].observed] | length == 1 and (.[0] | contains("the link is up"))'
+}
+
+test_nhcs_settings_file_counts_but_cannot_hide_a_failure() {
+    need_nhc
+    need_root
+    local folder
+    wrap_nhc
+    # shellcheck disable=SC2016
+    folder=$(real_nhc -e 'echo $SYSCONFIGDIR')
+    mount -t tmpfs tmpfs "$folder"
+    printf '%s\n' DETACHED_MODE=1 NHC_CHECK_ALL=1 DEVICE=lo >"$folder/nhc"
+    # shellcheck disable=SC2016
+    echo '* || check_hw_eth $DEVICE; true' >nhc.conf
+    expect_equal "$(ours)" pass
+    echo DEVICE=none >>"$folder/nhc"
+    expect_equal "$(ours)" fail
 }
 
 test_slow_commands_take_turns() {
