@@ -3,7 +3,7 @@
 
 #include "checks/catalog.h"
 #include "checks/mpi/rank.h"
-#include "cli/output.h"
+#include "cli/fleet_run.h"
 #include "hooks/hook.h"
 
 namespace cluster_check {
@@ -68,6 +68,7 @@ int dispatch(const Strings& arguments) {
     if (!arguments.empty() && arguments[0] == mpi::rank_option) {
         return mpi::run_as_rank(std::span{arguments}.subspan(1));
     }
+    if (is_fleet_order(arguments)) return run_fleet_order(arguments);
     Options options = parse_options(arguments);
     const std::string first = options.operands.empty() ? "" : options.operands[0];
     // To a monitor, a run that checked nothing is no pass.

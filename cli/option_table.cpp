@@ -81,7 +81,7 @@ constexpr Option options[] = {
     {many, 0, "nodes-file", "FILE", "Read the nodes from a file",
      [](Options& o, Value v) { o.fleet.nodes_file = v; }, "fleet report"},
     {many, 0, "via", "NAME", "clush, pdsh or srun; by default the first that fits",
-     [](Options& o, Value v) { o.fleet.via = one_of("launcher", v, {"clush", "pdsh", "srun"}); }, "fleet"},
+     [](Options& o, Value v) { o.fleet.via = one_of("launcher", v, {"clush", "pdsh", "srun"}); }, "fleet preflight"},
     {many, 0, "node-timeout", "DUR", "How long to wait for one node",
      [](Options& o, Value v) { o.fleet.node_timeout = parse_wait(v); }, "fleet preflight"},
     {many, 0, "copy", "", "Ship this program and the config, run, and remove them",

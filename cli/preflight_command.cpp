@@ -3,7 +3,7 @@
 
 #include <cstdlib>
 
-#include "cli/output.h"
+#include "cli/fleet_run.h"
 #include "node/commands.h"
 #include "node/live.h"
 #include "preflight/limits.h"
@@ -25,7 +25,7 @@ bool would_start(const std::string& program, Duration patience) {
     return run_errands({&look, 1}, patience).front().value != false;
 }
 
-int become(const Options& options, const Report& report) {
+int become(const Options& options, Status status) {
     const auto start =
         std::find_if_not(options.command.begin(), options.command.end(), is_assignment);
     for (auto word = options.command.begin(); word != start; ++word) {
@@ -33,7 +33,7 @@ int become(const Options& options, const Report& report) {
         ::setenv(std::string{name}.c_str(), std::string{value}.c_str(), 1);
     }
     // A command that is not there is left to fail as it would have without us.
-    if (report.status() == Status::fail && would_start(*start, options.request.patience())) {
+    if (status == Status::fail && would_start(*start, options.request.patience())) {
         complain(fmt::format("{} was not started, because of the failure above", *start));
         return exit_stopped;
     }
@@ -45,7 +45,7 @@ int become(const Options& options, const Report& report) {
 int check_and_execute(Options options, Preflight& preflight) {
     Report report = preflight.report();
     const Strings raised = raise_soft_limits(report);
-    if (!raised.empty()) report = preflight.report();
+    if (!raised.empty() && !options.fleet.all_nodes) report = preflight.report();
     for (const auto& line : raised) complain(line);
 
     // stdout is the command's, and a job's log has no use for what passed.
@@ -53,8 +53,14 @@ int check_and_execute(Options options, Preflight& preflight) {
         options.output = "/dev/stderr";
         if (options.detail == Style::Detail::usual) options.detail = Style::Detail::quiet;
     }
+    if (options.fleet.all_nodes) {
+        // After the raising, because Slurm hands our soft limits on to the ranks.
+        const FleetRun run = run_fleet(options);
+        emit_fleet_run(options, run);
+        return run.interrupted ? exit_stopped : become(options, run.fleet.status());
+    }
     emit(options, options.format->render(report, style_for(options)));
-    return become(options, report);
+    return become(options, report.status());
 }
 
 }  // namespace
@@ -66,6 +72,11 @@ int preflight_command(const Options& options) {
     }
     if (options.exec && !options.request.site.live())
         throw BadInput{"--exec needs this machine, not a captured one"};
+    for (const auto& [option, value] : options.given) {
+        if (options.fleet.all_nodes || !contains(option->only_for, "fleet")) continue;
+        throw BadInput{fmt::format("--{} needs --all-nodes", option->name)};
+    }
+    if (options.fleet.all_nodes && !options.exec) return fleet_command(options);
     Strings invocation = options.arguments;
     if (options.exec) invocation.erase(std::find(invocation.begin(), invocation.end(), "--exec"));
     invocation.insert(invocation.begin(), "cluster-check");

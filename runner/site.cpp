@@ -153,7 +153,11 @@ public:
                 "sysroot", request_.sysroot, true, [&] { return name_of_tree(request_.sysroot); },
                 [&](const Json& name) { site_.full_host = name.text(); });
         }
-        ask_for_configs();
+        if (request_.shipped) {
+            site_.configs = *request_.shipped;
+        } else {
+            ask_for_configs();
+        }
         const auto answers = run_errands(errands_, patience_);
         for (std::size_t i = 0; i < answers.size(); ++i) takers_[i](answers[i]);
 

@@ -15,6 +15,7 @@ struct SiteRequest {
     std::string replay;
     std::string host;
     bool personal = true;  ///< Whether $CLUSTER_CHECK_CONFIG and the user's own config count.
+    std::optional<std::vector<ConfigFile>> shipped;  ///< By a fleet, in place of any other config.
 
     /// Whether it is this machine that is judged. If not, nothing of it is used unless it is named.
     [[nodiscard]] bool live() const { return sysroot.empty() && replay.empty(); }

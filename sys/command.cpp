@@ -78,14 +78,7 @@ Finished failure_to_start(std::string_view told) {
     ::dup2(::open("/dev/null", O_RDONLY | O_CLOEXEC), 0);
     ::dup2(pipes.out.to.get(), 1);
     ::dup2(pipes.err.to.get(), 2);
-    for (const auto& entry : command.environment) {
-        const std::string name{cut(entry, '=').first};
-        if (name.size() == entry.size()) {
-            ::unsetenv(name.c_str());
-        } else {
-            ::setenv(name.c_str(), entry.c_str() + name.size() + 1, 1);
-        }
-    }
+    change_environment(command.environment);
     if (command.folder.empty() || ::chdir(command.folder.c_str()) == 0) {
         execute_if_trusted(command.argv, pipes.failure.to.get());
     }
@@ -193,6 +186,17 @@ Finished run_detached(const Strings& argv, Deadline deadline) {
     if (!failure.text.empty()) return failure_to_start(failure.text);
     if (!WIFEXITED(*status)) return {Finished::End::signalled, WTERMSIG(*status)};
     return {Finished::End::exited, WEXITSTATUS(*status)};
+}
+
+void change_environment(const Strings& entries) {
+    for (const auto& entry : entries) {
+        const std::string name{cut(entry, '=').first};
+        if (name.size() == entry.size()) {
+            ::unsetenv(name.c_str());
+        } else {
+            ::setenv(name.c_str(), entry.c_str() + name.size() + 1, 1);
+        }
+    }
 }
 
 int execute(const Strings& argv, const std::optional<std::string>& file) {

@@ -48,6 +48,9 @@ Finished run_command(const Command& command, Deadline deadline);
 /// leaves running is left alone unless it overruns. Must not be called inside a Custody.
 Finished run_detached(const Strings& argv, Deadline deadline);
 
+/// Sets each NAME=VALUE, and removes each bare NAME.
+void change_environment(const Strings& entries);
+
 /// Becomes the program, which is `file` if that is not `argv[0]`. Returns the errno if that fails.
 int execute(const Strings& argv, const std::optional<std::string>& file = {});
 

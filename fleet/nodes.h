@@ -1,0 +1,41 @@
+// Which nodes: from node sets, ClusterShell's groups, a file, or the batch job that we are in.
+#pragma once
+
+#include "core/quantity.h"
+#include "core/text.h"
+
+namespace cluster_check::fleet {
+
+struct NodeChoice {
+    Strings sets;     ///< Of -w.
+    Strings exclude;  ///< Of -x.
+    std::string file;
+};
+
+struct ChosenNodes {
+    /// Each once, in natural order. None could be taken for an option or means anything to a shell.
+    Strings names;
+    Strings notes;  ///< On lines of the file that were passed over.
+};
+
+/// `usual` stands in if there is neither a set nor a file. Throws BadInput.
+ChosenNodes choose_nodes(const NodeChoice& choice, Duration patience, const Strings& usual = {});
+
+struct BatchJob {
+    bool slurm = false;
+    Strings nodes;
+    /// The variable that names the scheduler's host file, and its hosts and slots as text.
+    std::string hostfile_variable;
+    std::string hostfile;
+};
+
+/// Nothing outside a job of Slurm, PBS, Grid Engine or LSF. Throws BadInput.
+std::optional<BatchJob> find_batch_job(Duration patience);
+
+/// Where the shell would find a program; empty if nowhere, or if PATH does not answer.
+std::string locate_program(const std::string& name, Duration patience);
+
+/// The value of an environment variable; empty if there is none.
+std::string environment_value(const char* name);
+
+}  // namespace cluster_check::fleet
