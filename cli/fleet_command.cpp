@@ -209,14 +209,21 @@ void find_nodes(const Options& options, fleet::Canvass& canvass) {
                 ? "--all-nodes is for use inside a job of Slurm, PBS, Grid Engine or LSF"
                 : "which nodes? Give -w NODESET or --nodes-file FILE, or run inside a job"};
     }
-    auto [names, notes] =
-        fleet::choose_nodes({given.nodes, given.exclude, given.nodes_file}, patience,
-                            canvass.job ? canvass.job->nodes : Strings{});
-    canvass.nodes = std::move(names);
-    for (const auto& note : notes) complain(note);
+    canvass.nodes = chosen_nodes(options, canvass.job ? canvass.job->nodes : Strings{});
 }
 
 }  // namespace
+
+Strings chosen_nodes(const Options& options, const Strings& usual) {
+    const FleetOptions& given = options.fleet;
+    // A group's source may be a database.
+    const fleet::NodeChoice choice{given.nodes, given.exclude, given.nodes_file,
+                                   options.request.patience(),
+                                   sys::now() + options.request.deadline.value_or(1min)};
+    auto [names, notes] = fleet::choose_nodes(choice, usual);
+    for (const auto& note : notes) complain(note);
+    return std::move(names);
+}
 
 FleetRun run_fleet(const Options& options) {
     const FleetOptions& given = options.fleet;
@@ -235,8 +242,8 @@ FleetRun run_fleet(const Options& options) {
     FleetRun run;
     fleet::Merger merger{options.format->detailed};
     std::string saved;
-    canvass.taken = [&](const std::string& node, std::string_view report, fleet::Timing) {
-        if (!given.save.empty()) saved += fleet::line_to_save(node, report) + "\n";
+    canvass.taken = [&](const std::string& node, std::string_view report, fleet::Timing timing) {
+        if (!given.save.empty()) saved += fleet::line_to_save(node, report, timing) + "\n";
     };
     {
         ProgressLine progress{options, canvass.nodes.size()};

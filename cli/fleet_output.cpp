@@ -16,6 +16,19 @@ bool is_plain_host(std::string_view name) {
            lowercase(name) != "all";
 }
 
+/// Slurm 22.05 takes no text after the last bracket, as in "cn[1-2]-ib", so those stay unfolded.
+std::string fold_for_slurm(const Strings& names) {
+    Strings terms;
+    Strings foldable;
+    for (const auto& name : names) {
+        const bool suffix =
+            contains(name, ".") || name.find_last_of("0123456789") + 1 != name.size();
+        (suffix ? terms : foldable).push_back(name);
+    }
+    if (!foldable.empty()) terms.insert(terms.begin(), fold_names(std::move(foldable)));
+    return join(terms, ",");
+}
+
 }  // namespace
 
 int emit_fleet(const Options& options, const Fleet& fleet) {
@@ -38,7 +51,7 @@ int emit_fleet(const Options& options, const Fleet& fleet) {
         }
     }
     for (const BadLine& bad : fleet.bad_lines) complain(describe(bad));
-    return emit(options, names.empty() ? "" : fold_names(std::move(names)) + "\n", status);
+    return emit(options, names.empty() ? "" : fold_for_slurm(names) + "\n", status);
 }
 
 int exit_status_of(const Fleet& fleet, bool strict) {

@@ -11,6 +11,9 @@ struct FleetRun {
     bool interrupted = false;
 };
 
+/// Those of -w and --nodes-file, or else `usual`, without those of -x. Throws BadInput.
+Strings chosen_nodes(const Options& options, const Strings& usual = {});
+
 /// For `fleet` and `preflight --all-nodes`. Throws BadInput before any node is asked.
 FleetRun run_fleet(const Options& options);
 

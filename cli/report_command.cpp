@@ -1,9 +1,9 @@
 // cluster-check report FILE..., and cluster-check diff OLD NEW
 #include <unordered_set>
 
-#include "cli/fleet_output.h"
-#include "core/nodeset.h"
+#include "cli/fleet_run.h"
 #include "fleet/changes.h"
+#include "fleet/nodes.h"
 #include "fleet/saved.h"
 #include "reports/diff_text.h"
 
@@ -13,7 +13,8 @@ namespace {
 Strings names_in(const Strings& sets) {
     Strings all;
     for (const auto& set : sets) {
-        for (auto& name : NodeSet{set}.names()) all.push_back(std::move(name));
+        for (auto& name : fleet::expand_set(set, sys::now() + 1min, true))
+            all.push_back(std::move(name));
     }
     return all;
 }
@@ -59,7 +60,7 @@ int report_command(const Options& options) {
     if (options.operands.empty())
         throw BadInput{"report needs a file of saved JSON, or - for stdin"};
     const NamedNodes excluded{names_in(options.fleet.exclude)};
-    Strings names = names_in(options.fleet.nodes);
+    Strings names = chosen_nodes(options);
     std::erase_if(names, [&](const auto& name) { return excluded.find(name).has_value(); });
     fleet::Merger merger{options.format->detailed};
     merger.expect(names);

@@ -68,8 +68,9 @@ sys::Command pdsh_command(const Dispatch& dispatch) {
     const std::string transport = pdsh_transport();
     const bool piped = !dispatch.input_path.empty();
     const std::string seconds = std::to_string(whole_seconds(dispatch.node_timeout));
-    sys::Command command{{"-b", "-K", "-t", seconds, "-u", seconds, "-w", "^" + dispatch.nodes_path,
-                          "-R", piped ? "exec" : transport, "--"}};
+    sys::Command command{{"-b", "-K", "-u", seconds, "-w", "^" + dispatch.nodes_path}};
+    extend(command.argv,
+           piped ? Strings{"-R", "exec", "--"} : Strings{"-t", seconds, "-R", transport, "--"});
     std::string line;
     for (const char c : shell_join(dispatch.command)) {
         line.append(c == '%' && (piped || transport == "ssh") ? 2 : 1, c);

@@ -19,7 +19,6 @@
 namespace cluster_check::fleet {
 namespace {
 
-constexpr Duration group_patience = 30s;  // A group's source may be a database.
 constexpr std::string_view set_operators = "!&^";
 
 void require_plain_name(const std::string& name) {
@@ -38,10 +37,9 @@ void append_names(Strings& all, const Strings& more) {
     all.insert(all.end(), more.begin(), more.end());
 }
 
-Strings ask_clustershell(const std::string& set, bool may_be_empty) {
+Strings ask_clustershell(const std::string& set, sys::Deadline deadline, bool may_be_empty) {
     for (const char* program : {"nodeset", "cluset"}) {
-        const Finished run =
-            sys::run_command({{program, "--fold", "--", set}}, sys::now() + group_patience);
+        const Finished run = sys::run_command({{program, "--fold", "--", set}}, deadline);
         if (run.end == Finished::End::not_started) continue;
         if (!run.succeeded()) throw BadInput{fmt::format("{} {}", program, run.complaint())};
         if (!trim(run.out).empty()) return NodeSet{run.out}.names();
@@ -50,32 +48,6 @@ Strings ask_clustershell(const std::string& set, bool may_be_empty) {
             "ClusterShell knows no node in {}; 'nodeset -L' lists its groups", shortened(set, 80))};
     }
     throw BadInput{"groups, wildcards and set operators need ClusterShell's nodeset on PATH"};
-}
-
-/// Each group is asked for alone, because a mistyped one vanishes from a union without a word.
-Strings expand_set(std::string_view text, bool may_be_empty = false) {
-    if (text.find_first_of(set_operators) != text.npos) {
-        return ask_clustershell(std::string{text}, may_be_empty);
-    }
-    Strings names;
-    std::string plain;
-    std::string term;
-    bool bracketed = false;
-    for (const char c : std::string{text} + ",") {
-        bracketed = c == '[' || (bracketed && c != ']');
-        if (bracketed || (c != ',' && std::isspace(static_cast<unsigned char>(c)) == 0)) {
-            term += c;
-        } else if (term.starts_with('@') || term.find_first_of("*?") != term.npos) {
-            append_names(names, ask_clustershell(std::exchange(term, ""), may_be_empty));
-        } else if (!term.empty()) {
-            plain += std::exchange(term, "") + ",";
-        }
-    }
-    plain += term;  // An open bracket, for NodeSet to refuse.
-    if (!plain.empty() || text.find_first_of("@*?") == text.npos) {
-        append_names(names, NodeSet{plain}.names());
-    }
-    return names;
 }
 
 std::string text_of_nodes_file(const std::string& path, Duration patience) {
@@ -99,8 +71,9 @@ std::string text_of_nodes_file(const std::string& path, Duration patience) {
 }
 
 /// It is read as an MPI host file is, once the lines that name groups are taken out.
-void add_nodes_file(const std::string& path, Duration patience, ChosenNodes& chosen) {
-    const std::string text = text_of_nodes_file(path, patience);
+void add_nodes_file(const NodeChoice& choice, ChosenNodes& chosen) {
+    const std::string& path = choice.file;
+    const std::string text = text_of_nodes_file(path, choice.patience);
     std::string hosts;
     std::size_t number = 0;
     bool only_groups = true;
@@ -109,7 +82,7 @@ void add_nodes_file(const std::string& path, Duration patience, ChosenNodes& cho
         const auto content = trim(cut(line, '#').first);
         if (content.starts_with('@')) {
             at_place(fmt::format("{}:{}", path, number),
-                     [&] { append_names(chosen.names, expand_set(content)); });
+                     [&] { append_names(chosen.names, expand_set(content, choice.deadline)); });
         } else {
             hosts += line;
             only_groups = only_groups && content.empty();
@@ -137,18 +110,46 @@ void sort_names(Strings& names) {
 
 }  // namespace
 
-ChosenNodes choose_nodes(const NodeChoice& choice, Duration patience, const Strings& usual) {
+// Each group is asked for alone, because a mistyped one vanishes from a union without a word.
+Strings expand_set(std::string_view text, sys::Deadline deadline, bool may_be_empty) {
+    if (text.find_first_of(set_operators) != text.npos) {
+        return ask_clustershell(std::string{text}, deadline, may_be_empty);
+    }
+    Strings names;
+    std::string plain;
+    std::string term;
+    bool bracketed = false;
+    for (const char c : std::string{text} + ",") {
+        bracketed = c == '[' || (bracketed && c != ']');
+        if (bracketed || (c != ',' && std::isspace(static_cast<unsigned char>(c)) == 0)) {
+            term += c;
+        } else if (term.starts_with('@') || term.find_first_of("*?") != term.npos) {
+            append_names(names, ask_clustershell(std::exchange(term, ""), deadline, may_be_empty));
+        } else if (!term.empty()) {
+            plain += std::exchange(term, "") + ",";
+        }
+    }
+    plain += term;  // An open bracket, for NodeSet to refuse.
+    if (!plain.empty() || text.find_first_of("@*?") == text.npos) {
+        append_names(names, NodeSet{plain}.names());
+    }
+    return names;
+}
+
+ChosenNodes choose_nodes(const NodeChoice& choice, const Strings& usual) {
     ChosenNodes chosen;
-    if (!choice.file.empty()) add_nodes_file(choice.file, patience, chosen);
+    if (!choice.file.empty()) add_nodes_file(choice, chosen);
     for (const auto& set : choice.sets) {
-        at_place("-w " + shortened(set, 80), [&] { append_names(chosen.names, expand_set(set)); });
+        at_place("-w " + shortened(set, 80),
+                 [&] { append_names(chosen.names, expand_set(set, choice.deadline)); });
     }
     if (choice.sets.empty() && choice.file.empty()) append_names(chosen.names, usual);
     const bool any = !chosen.names.empty();
     for (const auto& set : choice.exclude) {
         std::unordered_set<std::string> unwanted;
         at_place("-x " + shortened(set, 80), [&] {
-            for (const auto& name : expand_set(set, true)) unwanted.insert(lowercase(name));
+            for (const auto& name : expand_set(set, choice.deadline, true))
+                unwanted.insert(lowercase(name));
         });
         std::erase_if(chosen.names, [&](auto& name) { return unwanted.contains(lowercase(name)); });
     }

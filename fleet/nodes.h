@@ -1,8 +1,8 @@
 // Which nodes: from node sets, ClusterShell's groups, a file, or the batch job that we are in.
 #pragma once
 
-#include "core/quantity.h"
 #include "core/text.h"
+#include "sys/deadline.h"
 
 namespace cluster_check::fleet {
 
@@ -10,6 +10,8 @@ struct NodeChoice {
     Strings sets;     ///< Of -w.
     Strings exclude;  ///< Of -x.
     std::string file;
+    Duration patience = 2s;               ///< With the file.
+    sys::Deadline deadline = sys::never;  ///< For ClusterShell.
 };
 
 struct ChosenNodes {
@@ -19,7 +21,11 @@ struct ChosenNodes {
 };
 
 /// `usual` stands in if there is neither a set nor a file. Throws BadInput.
-ChosenNodes choose_nodes(const NodeChoice& choice, Duration patience, const Strings& usual = {});
+ChosenNodes choose_nodes(const NodeChoice& choice, const Strings& usual = {});
+
+/// The names of one set, as written. Groups, wildcards and operators go to ClusterShell, and must
+/// give some node unless `may_be_empty`. Throws BadInput.
+Strings expand_set(std::string_view text, sys::Deadline deadline, bool may_be_empty = false);
 
 struct BatchJob {
     bool slurm = false;

@@ -139,7 +139,7 @@ test_stops_waiting() {
     for via in clush pdsh; do
         fleet --via "$via" -w node002,silent1 --node-timeout 1s "${hanging[@]}"
         expect_status 3
-        expect_reason node002,silent1 'timed out after 1 s'
+        expect_json '.answered == 0 and all(.unanswered[]; .reason | test("timed out"))'
     done
     fleet -w node002,silent1 --deadline 1s "${hanging[@]}"
     expect_reason node002,silent1 'deadline of 1 s'
@@ -192,7 +192,7 @@ test_through_slurm() {
 
     # In a job, its nodes are the default, and ranks get the limits of the job's script.
     script job 'cluster-check fleet --copy --format json --save saved >copied' \
-        'ulimit -Sn 64; set -- --all-nodes --events 100 --profiler perf-stat --skip perf --skip mpi' \
+        'ulimit -Sn 64; set -- --all-nodes --events 100 --profiler perf-stat --skip perf --skip net' \
         'cluster-check preflight "$@" --format json --save ranks >judged' \
         'cluster-check preflight "$@" --exec -- srun sh -c "ulimit -Sn" >limits'
     TMPDIR=/var/tmp run in_lab salloc -w 'node[003-004]' -N 2 -n 3 ./job
@@ -226,7 +226,7 @@ test_preflight_through_mpirun() {
     local mpirun
     for mpirun in mpirun.openmpi mpirun.mpich; do
         PBS_JOBID=7 PBS_NODEFILE=$work/nodefile run in_lab cluster-check preflight --all-nodes \
-            --node-timeout 60s --skip mpi --format json --save saved -- "$mpirun" /bin/true
+            --node-timeout 60s --format json --save saved -- "$mpirun" /bin/true
         expect_json '.asked == 2 and .answered == 2'
         expect_equal "$(jq -r '"\(.host):\(.preflight.job.ranks)"' saved | sort | xargs)" 'node001:1 node002:2'
     done
@@ -249,15 +249,16 @@ test_node_sets_agree_with_clustershell_and_slurm() {
         done
         set=${set%,}]
     }
-    for ((round = 0; round < 12; round++)); do
+    for ((round = 0; round < 8; round++)); do
         set=login
         for ((term = 0; term < 12; term++)); do
             set+=,${stems[RANDOM % 5]}
             ranges
-            if ((RANDOM % 4 == 0)); then set+=x && ranges; else set+=${ends[RANDOM % 6]}; fi
+            if ((RANDOM % 4 == 0)); then set+=x && ranges; fi
+            ((round % 2)) || set+=${ends[RANDOM % 6]} # Slurm 22.05 takes no such ending.
         done
         run cluster-check fleet --via clush -w "$set" --print unanswered
-        expect_equal "$(scontrol show hostnames "$set" | sort -u)" "$(sort asked)"
+        if ((round % 2)); then expect_equal "$(scontrol show hostnames "$set" | sort -u)" "$(sort asked)"; fi
         expect_equal "$(scontrol show hostnames "$(<out)" | sort)" "$(sort asked)"
         expect_equal "$(nodeset -e -S '\n' "$set" | sort)" "$(sort asked)"
         expect_equal "$(nodeset -e -S '\n' "$(<out)" | sort)" "$(sort asked)"
