@@ -64,7 +64,7 @@ std::string explain_silence(const std::string& node, const Voice& voice,
         return fmt::format("its shell exited with status {}{}{}", *voice.lost, when, quote);
     }
     if (!voice.verdict.empty()) return without_name(voice.verdict, node) + when;
-    return ending + when + (voice.version.empty() ? quote : "");
+    return ending + when + (voice.heard ? "" : quote);
 }
 
 }  // namespace cluster_check::fleet

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2016  # Scripts for the nodes are quoted whole.
 # fleet and preflight --all-nodes, on real sshd, ClusterShell, pdsh, Slurm and mpirun.
-: "${work:?}" "${lab:?}"
+: "${work:?}" "${lab:?}" "${tools:?}"
 
 # start_lab ssh|slurm NODES
 start_lab() {
@@ -102,6 +102,18 @@ test_ships_the_config_and_the_program() {
     in_lab mount -t tmpfs -o noexec tmpfs "$work/tmp"
     fleet -w node001 --copy cpu.topology
     expect_out '1 asked, 1 answered'
+}
+
+test_sees_a_wrong_clock_and_another_folder() {
+    start_lab ssh 6
+    mkdir -p home/user
+    script odd "set -- $work/bin/cluster-check \"\$@\"" 'case $(hostname) in' \
+        "node002) export LD_PRELOAD=$tools/libslow_clock.so ;;" \
+        "node004) exec unshare -m sh -c 'mount -t tmpfs none $work/home && exec \"\$@\"' sh \"\$@\" ;;" \
+        'esac' 'exec "$@"'
+    cd home/user || return
+    fleet -w 'node[001-006]' --remote "$work/odd" --format json clock.sync fs.workdir
+    expect_equal "$(json '.outliers[] | "\(.nodes):\(.check)"' | sort -u | xargs)" 'node002:clock.sync node004:fs.workdir'
 }
 
 test_gives_each_faulty_node_its_reason() {
@@ -229,6 +241,7 @@ test_preflight_through_mpirun() {
             --node-timeout 60s --format json --save saved -- "$mpirun" /bin/true
         expect_json '.asked == 2 and .answered == 2'
         expect_equal "$(jq -r '"\(.host):\(.preflight.job.ranks)"' saved | sort | xargs)" 'node001:1 node002:2'
+        expect_equal "$(jq '.results[] | select(.check == "limits.files") | .facts.soft' saved | xargs)" '300 300'
     done
 }
 
