@@ -3,6 +3,7 @@
 
 #include "checks/catalog.h"
 #include "cli/fleet_run.h"
+#include "cli/progress_line.h"
 #include "fleet/canvass.h"
 #include "fleet/order.h"
 #include "preflight/reading.h"
@@ -38,34 +39,6 @@ constexpr const char* job_variables[] = {"SLURM_NTASKS",
                                          "NSLOTS",
                                          "NHOSTS",
                                          "PE_HOSTFILE"};
-
-/// "37 of 512 nodes have answered (3 s)", on a terminal only.
-class ProgressLine {
-public:
-    ProgressLine(const Options& options, std::size_t asked)
-        : asked_{asked},
-          wanted_{options.detail != Style::Detail::quiet && ::isatty(STDERR_FILENO) == 1 &&
-                  fleet::environment_value("TERM") != "dumb"} {}
-    ProgressLine(const ProgressLine&) = delete;
-    ProgressLine& operator=(const ProgressLine&) = delete;
-    ~ProgressLine() {
-        if (next_ != started_) sys::write_all(STDERR_FILENO, "\r\033[K");
-    }
-
-    void show(std::size_t answered) {
-        if (!wanted_ || sys::now() < next_) return;
-        next_ = sys::now() + 100ms;
-        sys::write_all(STDERR_FILENO,
-                       fmt::format("\r{} of {} answered ({} s)\033[K", answered,
-                                   plural(asked_, "node"), (sys::now() - started_) / 1s));
-    }
-
-private:
-    std::size_t asked_;
-    bool wanted_;
-    sys::Deadline started_ = sys::now();
-    sys::Deadline next_ = started_;
-};
 
 /// The config, read and validated here, and how long it lets a node work.
 struct Assignment {

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <map>
-
 #include "checks/mpi/family.h"
 #include "core/escape.h"
 #include "core/input.h"
@@ -14,37 +12,12 @@
 namespace cluster_check::fleet {
 namespace {
 
-/// clush keeps a copy of its stdin for each node.
-constexpr std::uint64_t most_clush_memory = GiB;
-
 void extend(Strings& words, const Strings& more) {
     words.insert(words.end(), more.begin(), more.end());
 }
 
 std::int64_t whole_seconds(Duration duration) {
     return std::chrono::ceil<std::chrono::seconds>(duration).count();
-}
-
-/// From each name in lower case to the name as it is.
-std::unordered_map<std::string, std::string> spellings_of(const Strings& names) {
-    std::unordered_map<std::string, std::string> spellings;
-    for (const auto& name : names) spellings.emplace(lowercase(name), name);
-    return spellings;
-}
-
-WavePlan plan_job_wave(const Strings& nodes, const BatchJob& job) {
-    const auto spellings = spellings_of(job.nodes);
-    WavePlan plan;
-    Wave wave{.options = {"--overlap"}};
-    for (const auto& node : nodes) {
-        if (const auto found = spellings.find(lowercase(node)); found != spellings.end()) {
-            wave.nodes.push_back(found->second);
-        } else {
-            plan.left_out.emplace_back(node, "is not one of this job's nodes");
-        }
-    }
-    if (!wave.nodes.empty()) plan.waves.push_back(std::move(wave));
-    return plan;
 }
 
 sys::Command clush_command(const Dispatch& dispatch) {
@@ -136,7 +109,7 @@ sys::Command mpirun_command(Via via, const Wave& wave, const Dispatch& dispatch)
 Launcher find_launcher(const std::string& name, const Strings& nodes,
                        const std::optional<BatchJob>& job, Duration patience) {
     std::vector<Launcher> known{{Via::clush, "clush"}, {Via::pdsh, "pdsh"}, {Via::srun, "srun"}};
-    if (job && job->slurm && plan_job_wave(nodes, *job).left_out.empty()) {
+    if (job && job->slurm && plan_waves(known.back(), nodes, job, 0, sys::never).left_out.empty()) {
         std::rotate(known.begin(), known.end() - 1, known.end());
     }
     for (Launcher& launcher : known) {
@@ -162,63 +135,6 @@ std::optional<Launcher> find_mpirun(const Job& job, Duration patience) {
     if (reply.error != 0 || reply.value.is_null()) return std::nullopt;
     const auto& parts = reply.value.items();
     return Launcher{parts[1].flag() ? Via::open_mpi : Via::hydra, parts[0].text()};
-}
-
-WavePlan plan_slurm_waves(const Strings& nodes, std::string_view sinfo) {
-    std::unordered_map<std::string, std::vector<std::string_view>> rows;
-    for (const auto line : lines(sinfo)) {
-        auto fields = split(line, '|');
-        if (fields.size() < 4) continue;
-        fields[3] = line.substr(fields[3].data() - line.data());
-        auto& kept = rows[lowercase(fields[0])];
-        // A node has a row for each of its partitions. The default one is marked.
-        if (kept.empty() || fields[1].ends_with('*')) kept = std::move(fields);
-    }
-    WavePlan plan;
-    // Nodes that run jobs go apart, so that one with no memory left does not hold up the idle ones.
-    std::map<std::pair<std::string_view, bool>, Strings> groups;
-    for (const auto& node : nodes) {
-        const auto row = rows.find(lowercase(node));
-        if (row == rows.end()) {
-            plan.left_out.emplace_back(node, "Slurm does not know it");
-            continue;
-        }
-        const auto& fields = row->second;
-        const auto state = fields[2];
-        if (state == "idle" || state == "mixed" || state == "completing" || state == "planned") {
-            groups[{cut(fields[1], '*').first, state == "mixed"}].emplace_back(fields[0]);
-            continue;
-        }
-        const std::string why = fields[3] == "none" ? "" : fmt::format(" ({})", fields[3]);
-        plan.left_out.emplace_back(
-            node, fmt::format("srun cannot reach it while it is {}{}; use --via clush or pdsh",
-                              state, shortened(why, 200)));
-    }
-    for (auto& [key, names] : groups) {
-        plan.waves.push_back({std::move(names), {fmt::format("--partition={}", key.first)}});
-    }
-    return plan;
-}
-
-WavePlan plan_waves(const Launcher& launcher, const Strings& nodes,
-                    const std::optional<BatchJob>& job, std::uint64_t input_bytes,
-                    sys::Deadline deadline) {
-    WavePlan plan;
-    if (launcher.via == Via::srun) {
-        if (job && job->slurm) return plan_job_wave(nodes, *job);
-        const sys::Finished run =
-            sys::run_command({{"sinfo", "--noheader", "--Node", sinfo_format}}, deadline);
-        if (run.succeeded()) return plan_slurm_waves(nodes, run.out);
-        // Without sinfo, srun may still do, and will say why not.
-    }
-    const std::size_t most = launcher.via == Via::clush && input_bytes > 0
-                                 ? std::max<std::size_t>(most_clush_memory / input_bytes, 64)
-                                 : nodes.size();
-    for (const auto& node : nodes) {
-        if (plan.waves.empty() || plan.waves.back().nodes.size() == most) plan.waves.emplace_back();
-        plan.waves.back().nodes.push_back(node);
-    }
-    return plan;
 }
 
 sys::Command launch_command(const Launcher& launcher, const Wave& wave, const Dispatch& dispatch) {

@@ -177,7 +177,7 @@ test_refuses_before_it_asks() {
     refused 'which nodes?' fleet
     refused "'-oProxyCommand' is not a node's name" fleet -w a,-oProxyCommand
     refused "';' cannot be part" fleet -w 'a;reboot'
-    refused 'limit of 1,000,000' fleet -w 'a[1-600000]' -w 'b[1-600000]'
+    refused 'limit of 1,000,000' fleet -w 'a[1-600000],b[1-600000]'
     refused '-x leaves no node' fleet -w a1 -x 'a[1-2]'
     refused "did you mean 'fabric.ports'" fleet -w a1 fabric.prots
     refused 'cannot write /no/such' fleet -w a1 --save /no/such
