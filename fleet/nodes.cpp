@@ -40,7 +40,7 @@ void append_names(Strings& all, const Strings& more) {
 Strings ask_clustershell(const std::string& set, sys::Deadline deadline, bool may_be_empty) {
     for (const char* program : {"nodeset", "cluset"}) {
         const Finished run = sys::run_command({{program, "--fold", "--", set}}, deadline);
-        if (run.end == Finished::End::not_started) continue;
+        if (run.end == Finished::End::not_started && run.code == ENOENT) continue;
         if (!run.succeeded()) throw BadInput{fmt::format("{} {}", program, run.complaint())};
         if (!trim(run.out).empty()) return NodeSet{run.out}.names();
         if (may_be_empty) return {};

@@ -9,6 +9,7 @@
 
 #include "sys/child.h"
 #include "sys/custody.h"
+#include "sys/trust.h"
 
 namespace cluster_check::sys {
 
@@ -27,7 +28,10 @@ Stream::Stream(const Command& command, const std::string& input, Reader out, Rea
         ::dup2(sinks[0].get(), 1);
         ::dup2(sinks[1].get(), 2);
         change_environment(command.environment);
-        write_all(2, error_text(execute(command.argv)) + "\n");
+        const std::string why = why_untrusted(command.argv.at(0), Owners::system);
+        write_all(
+            2, (why.empty() ? error_text(execute(command.argv)) : "root does not run it: " + why) +
+                   "\n");
         ::_exit(127);
     }
     running_ = pid_ > 0;

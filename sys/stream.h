@@ -13,7 +13,8 @@ public:
     using Reader = std::function<void(std::string_view)>;
 
     /// Starts it in a session of its own, so it can neither ask at the terminal nor hear Ctrl-C.
-    /// Its stdin is the file `input`. Use it inside a Custody, which ends what it leaves behind.
+    /// `argv[0]` is its path, and its stdin the file `input`. Use it inside a Custody, which ends
+    /// what it leaves behind.
     Stream(const Command& command, const std::string& input, Reader out, Reader err);
     Stream(const Stream&) = delete;
     Stream& operator=(const Stream&) = delete;

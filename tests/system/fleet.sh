@@ -191,6 +191,10 @@ test_refuses_before_it_asks() {
     run cluster-check fleet -w 'a[1-3]' --format json
     expect_status 3
     expect_reason 'a[1-3]' 'clush exited with status 2: clush: error: no such topology'
+    ((EUID == 0)) || return 0
+    chown 65534 bin/clush
+    run cluster-check fleet -w a1 --format json
+    expect_reason a1 'root does not run it'
 }
 
 test_through_slurm() {
