@@ -21,13 +21,15 @@ constexpr std::string_view copy_and_run =
     R"(else echo the copy came incomplete >&2; false; fi)";
 
 /// The shell itself succeeds, because mpirun would stop the other nodes for one that fails.
+/// It tells the status twice, in case pdsh joins one line to another node's.
 Strings in_shell(std::string_view script, std::string first, const Order& order) {
-    return {"/bin/sh",
-            "-c",
-            fmt::format("echo; {}; s=$?; echo >&2; echo; echo {}$s", script, exit_mark),
-            "sh",
-            std::move(first),
-            order_word(order)};
+    return {
+        "/bin/sh",
+        "-c",
+        fmt::format("echo; {0}; s=$?; echo >&2; echo; echo {1}$s; echo {1}$s", script, exit_mark),
+        "sh",
+        std::move(first),
+        order_word(order)};
 }
 
 }  // namespace

@@ -120,8 +120,8 @@ test_gives_each_faulty_node_its_reason() {
     start_lab ssh 9
     script faulty "real() { $work/bin/cluster-check \"\$@\"; }" 'case $(hostname) in' \
         'node001) printf "Welcome\n{\nno line end"; echo noise >&2; real "$@" ;;' \
-        'node002) real "$@" | head -c 400; kill -KILL $$ ;;' \
-        'node003) real "$@" | head -c 400; kill -KILL $PPID ;;' \
+        'node002) real "$@" | head -c 1200; kill -KILL $$ ;;' \
+        'node003) real "$@" | head -c 1200; kill -KILL $PPID ;;' \
         'node004) real "$@" | sed "s/ 0 0 [^ ]*/ 0 0 OS45/;4q" ;;' \
         'node005) real "$@" | sed "s/^/node006: /"; real --host node006 "$@" ;;' \
         'node006) ;;' \
@@ -130,7 +130,8 @@ test_gives_each_faulty_node_its_reason() {
         'node009) real "$@"; sleep 300 & ;;' 'esac'
     local via
     for via in clush pdsh; do
-        fleet --via "$via" -w 'node[001-009]' --remote "$work/faulty" --format json node.inventory
+        fleet --via "$via" -w 'node[001-009]' --remote "$work/faulty" --format json \
+            node.inventory cpu.topology limits.files
         expect_status 3
         expect_json '.asked == 9 and .healthy == "node[001,005,009]"'
         expect_reason node002 'killed by signal 9 (Killed) in mid-report'
