@@ -17,8 +17,9 @@ struct Unreachable : std::runtime_error {
 struct NodeStanding {
     enum class State {
         in_service,
-        drained,     ///< Whose drain it is, the reason says.
-        untouchable  ///< Down, rebooting, or in service under a reason that a drain would replace.
+        drained,      ///< Whose drain it is, the reason says.
+        untouchable,  ///< Down, rebooting, or otherwise out of service.
+        spoken_for    ///< In service, under someone's reason that a drain would replace.
     };
 
     std::string node;

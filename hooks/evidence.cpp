@@ -3,8 +3,9 @@
 namespace cluster_check::hooks {
 namespace {
 
-/// The codes with which checks say that a server or mount gave no answer in time.
-constexpr std::string_view silences[] = {"hung", "timed-out", "no-answer"};
+/// The codes with which checks say that a server or mount gave no answer in time. A server that is
+/// rebooting on the node's own subnet shows as "no-route".
+constexpr std::string_view silences[] = {"hung", "timed-out", "no-answer", "no-route"};
 
 std::string detail_of(const Result& result, const Finding& finding) {
     const std::string& subject = finding.subject.empty() ? result.name : finding.subject;

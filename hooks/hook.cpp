@@ -56,6 +56,7 @@ Outcome watched_visit(const Call& call, const Journal& journal) {
     if (!failure.empty()) {
         journal(Level::error, "cannot go on: " + failure);
         outcome.trouble = failure;
+        if (failure.starts_with(never_started)) outcome.objection = standing_objection(call);
     }
     if (fail_closed && !outcome.trouble.empty() && outcome.objection.empty())
         outcome.objection = fmt::format("{}fail_closed: {}", reason_prefix, outcome.trouble);
@@ -110,7 +111,7 @@ int run_hook(const Call& call) {
 int refuse_hook(const Consumer& consumer, const std::string& why) {
     const Call call{consumer};
     journal_for(call)(Level::error, "cannot go on: " + why);
-    const Response response = consumer.respond({.node = call.node(), .trouble = why});
+    const Response response = consumer.respond({call.node(), standing_objection(call), why});
     sys::write_all(STDOUT_FILENO, response.out);
     return response.status;
 }

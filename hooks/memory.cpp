@@ -38,7 +38,7 @@ Json memory_to_json(const Memory& memory) {
                          {"failing", failing},
                          {"owed", owed},
                          {"clean_runs", memory.clean_runs},
-                         {"reason", memory.reason},
+                         {"last_fault_us", time_to_json(memory.last_fault)},
                          {"drains_us", drains}});
 }
 
@@ -47,7 +47,8 @@ Memory memory_from_json(const Json& json) {
         throw BadInput{fmt::format("it is of format {}, not {}", json["format"].dump(),
                                    Memory::format_version)};
     }
-    Memory memory{.clean_runs = json["clean_runs"].count(), .reason = json["reason"].text()};
+    Memory memory{.clean_runs = json["clean_runs"].count(),
+                  .last_fault = time_from_json(json["last_fault_us"])};
     for (const Json& one : json["failing"].items()) {
         Memory::Streak& streak = memory.failing[key_from_json(one)];
         streak.runs = one["runs"].count();

@@ -25,7 +25,7 @@ struct Memory {
     std::map<CheckKey, Streak> failing;
     std::set<CheckKey> owed;  ///< What we drained for.
     std::uint64_t clean_runs = 0;
-    std::string reason;  ///< The one that we gave.
+    sys::Deadline last_fault{};
     std::vector<sys::Deadline> drains;
 
     bool operator==(const Memory&) const = default;

@@ -23,6 +23,16 @@ void add_once(Strings& list, const std::string& item) {
     if (std::count(list.begin(), list.end(), item) == 0) list.push_back(item);
 }
 
+/// Ours, unless someone has changed it.
+std::optional<Reason> our_reason(const NodeStanding& row) {
+    auto reason = parse_reason(row.reason);
+    return row.state == State::drained && reason && reason->untouched() ? reason : std::nullopt;
+}
+
+bool is_about(const Reason& reason, const CheckKey& key) {
+    return key.first == reason.checks[0] && digest(key.second) == reason.instance;
+}
+
 class Policy {
 public:
     Policy(const Evidence& evidence, const Occasion& occasion, Memory& memory,
@@ -31,7 +41,8 @@ public:
           occasion_{occasion},
           rules_{occasion.rules},
           memory_{memory},
-          controller_{controller} {}
+          controller_{controller},
+          outdated_{occasion.began < memory.last_fault} {}
 
     Decision run() {
         count_failures();
@@ -55,8 +66,9 @@ private:
     }
 
     void count_failures() {
-        std::erase_if(memory_.failing,
-                      [&](const auto& entry) { return ends_streak(evidence_, entry.first); });
+        std::erase_if(memory_.failing, [&](const auto& entry) {
+            return !outdated_ && ends_streak(evidence_, entry.first);
+        });
         std::map<CheckKey, bool> silent;
         for (const Fault& fault : evidence_.faults) silent[fault.key] |= fault.silence;
         for (const auto& [key, is_silent] : silent) {
@@ -66,6 +78,7 @@ private:
                                       ? std::optional{streak.silent_since.value_or(occasion_.now)}
                                       : std::nullopt;
             memory_.clean_runs = 0;
+            memory_.last_fault = occasion_.now;
         }
     }
 
@@ -88,7 +101,9 @@ private:
     }
 
     [[nodiscard]] Reason reason_for(const Strings& earlier) const {
-        Reason reason{.hold = due_[0]->hold, .detail = due_[0]->detail};
+        Reason reason{.hold = due_[0]->hold,
+                      .detail = due_[0]->detail,
+                      .instance = digest(due_[0]->key.second)};
         for (const Fault* fault : due_) add_once(reason.checks, fault->key.first);
         for (const auto& check : earlier) add_once(reason.checks, check);
         return reason;
@@ -102,17 +117,9 @@ private:
             fmt::format("it lists no node '{}'; name it with --host", occasion_.node)};
     }
 
-    /// Ours, unless someone has added words of their own to it.
-    [[nodiscard]] std::optional<Reason> our_reason(const NodeStanding& row) const {
-        const bool annotated = !memory_.reason.empty() && row.reason != memory_.reason &&
-                               row.reason.starts_with(memory_.reason);
-        return row.state == State::drained && !annotated ? parse_reason(row.reason) : std::nullopt;
-    }
-
     void forget_drain() {
         memory_.owed.clear();
         memory_.clean_runs = 0;
-        memory_.reason.clear();
     }
 
     void act() {
@@ -122,12 +129,18 @@ private:
         if (!due_.empty()) return drain(row);
         // PBS keeps a comment when a person resumes the node. Their next drain would look like
         // ours.
-        if (!parse_reason(row.reason) || occasion_.observe) return;
+        const auto stale = parse_reason(row.reason);
+        if (!stale || !stale->untouched() || occasion_.observe) return;
         controller_->resume();
         say(Level::notice, "cleared our reason from a node that is in service: {}", row.reason);
     }
 
     void act_on_drained(const NodeStanding& row) {
+        if (row.state == State::spoken_for) {
+            if (due_.empty()) return;
+            return say(Level::error, "not drained, as that would replace the reason '{}': {}",
+                       row.reason, due_[0]->text());
+        }
         decision_.out = row.reason.empty() ? row.words : row.reason;
         const auto reason = our_reason(row);
         const std::string fault = due_.empty() ? "" : "; it also fails " + due_[0]->text();
@@ -146,7 +159,7 @@ private:
 
     void tell_drain(const std::string& text, bool again) {
         controller_->drain(text, again);
-        decision_.out = memory_.reason = text;
+        decision_.out = text;
         for (const Fault* fault : due_) memory_.owed.insert(fault->key);
     }
 
@@ -198,7 +211,7 @@ private:
         try {
             const auto rows = controller_->list(true);
             room = room_for(occasion_.node, rows, rules_);
-            if (!room.full() || !our_reason(own_row(rows))) return false;
+            if (!room.full() || !parse_reason(own_row(rows).reason)) return false;
             controller_->resume();
         } catch (const Unreachable& error) {
             say(Level::error, "this drain may go beyond max_drained: {}", error.what());
@@ -219,7 +232,7 @@ private:
         const bool same = std::is_permutation(said.checks.begin(), said.checks.end(),
                                               old.checks.begin(), old.checks.end()) &&
                           std::any_of(due_.begin(), due_.end(), [&](const Fault* fault) {
-                              return fault->key.first == old.checks[0];
+                              return is_about(old, fault->key);
                           });
         if (same && !reason.hold) return say(Level::notice, "stays drained: {}", row.reason);
         if (!occasion_.observe) tell_drain(text, true);
@@ -231,6 +244,7 @@ private:
     [[nodiscard]] std::string blemish(const Reason& reason) const {
         if (!evidence_.broken_config.empty()) return "the config is broken";
         if (!evidence_.faults.empty()) return evidence_.faults[0].key.first + " fails";
+        if (outdated_) return "another hook saw a fault while the checks ran";
         for (const auto& check : reason.checks) {
             bool ran = check == unnamed_checks;
             for (const auto& [key, status] : evidence_.statuses) {
@@ -241,6 +255,15 @@ private:
             }
             if (!ran) return check + " was skipped or is not in this hook's profile";
         }
+        bool entry_passed = false;
+        for (const auto& [key, status] : evidence_.statuses) {
+            entry_passed = entry_passed || (is_about(reason, key) && is_clean(status));
+            if (status == Status::error && memory_.failing.contains(key))
+                return key.first + " failed before, and now gave error";
+        }
+        if (!entry_passed)
+            return fmt::format("the {} that failed was skipped or has left the config",
+                               reason.checks[0]);
         for (const CheckKey& key : memory_.owed) {
             const auto seen = evidence_.statuses.find(key);
             if (seen == evidence_.statuses.end() || !is_clean(seen->second))
@@ -271,6 +294,7 @@ private:
     const DrainRules& rules_;
     Memory& memory_;
     Controller* controller_;
+    bool outdated_;                  ///< Another hook has seen a fault since our checks began.
     std::vector<const Fault*> due_;  ///< Those that have lasted long enough; holds first.
     Decision decision_;
 };

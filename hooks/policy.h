@@ -10,6 +10,7 @@ namespace cluster_check::hooks {
 struct Occasion {
     std::string node;
     DrainRules rules;
+    sys::Deadline began;  ///< When the checks started.
     sys::Deadline now;
     bool periodic = false;  ///< Only such a run resumes, or asks the scheduler when all is well.
     bool observe = false;

@@ -31,7 +31,31 @@ NodeStanding::State slurm_state(std::string_view printed, std::string_view reaso
     // These words hide a drain.
     if (among({"reboot", "boot", "reboot_issued", "reboot_requested"}) && !reason.empty())
         return State::untouchable;
-    return reason.empty() || parse_reason(reason) ? State::in_service : State::untouchable;
+    const bool free = reason.empty() || reason == "reboot requested" || parse_reason(reason);
+    return free ? State::in_service : State::spoken_for;
+}
+
+/// Slurm adds " : NOTE" to the reason of a node that it loses sight of or reboots.
+std::string_view without_slurms_notes(std::string_view reason) {
+    constexpr std::string_view notes[] = {"Not responding", "reboot issued", "reboot complete",
+                                          "reboot timed out", "ResumeTimeout reached"};
+    for (auto at = reason.rfind(" : "); at != std::string_view::npos; at = reason.rfind(" : ")) {
+        if (std::count(std::begin(notes), std::end(notes), reason.substr(at + 3)) == 0) break;
+        reason = reason.substr(0, at);
+    }
+    return reason;
+}
+
+NodeStanding slurm_standing(std::string_view partition, std::string_view state,
+                            std::string_view reason) {
+    if (reason == "none") reason = "";
+    NodeStanding row{"", std::string{partition}, slurm_state(state, reason), std::string{reason},
+                     std::string{state}};
+    // Ours lingers on a node in service until its pending reboot, and no command clears it.
+    if (parse_reason(reason))
+        row.reason =
+            row.state == NodeStanding::State::in_service ? "" : without_slurms_notes(reason);
+    return row;
 }
 
 class SlurmController : public Controller {
@@ -73,12 +97,10 @@ std::vector<NodeStanding> parse_sinfo(std::string_view text) {
     for (const auto line : lines(text)) {
         const auto fields = bar_fields(line, 4);
         if (fields.empty() || fields[0].empty()) continue;
-        const std::string reason{fields[3] == "none" ? "" : fields[3]};
+        const NodeStanding alike = slurm_standing(fields[1], fields[2], fields[3]);
         try {
-            for (auto& node : NodeSet{fields[0]}.names()) {
-                rows.push_back({std::move(node), std::string{fields[1]},
-                                slurm_state(fields[2], reason), reason, std::string{fields[2]}});
-            }
+            for (auto& node : NodeSet{fields[0]}.names())
+                rows.emplace_back(alike).node = std::move(node);
         } catch (const BadInput&) {
             // A further line of somebody's reason.
         }

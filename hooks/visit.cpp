@@ -48,6 +48,18 @@ Strings messages_for_user(const Report& report) {
     return messages;
 }
 
+std::string state_folder_of(const Call& call) {
+    const std::string& named = call.request.site.state_dir;
+    return named.empty() ? sys::StateFolder::default_path() : named;
+}
+
+/// A hold must outlast a reboot, so where we can, the mark is not kept under /run.
+std::unique_ptr<Controller> own_mark(const Call& call) {
+    const bool lasting = call.request.site.state_dir.empty() && ::geteuid() == 0;
+    const std::string folder = lasting ? std::string{lasting_folder} : state_folder_of(call);
+    return file_controller(call.node(), fmt::format("{}/{}.drained", folder, call.consumer.name));
+}
+
 class Visit {
 public:
     Visit(const Call& call, const Journal& journal,
@@ -56,12 +68,12 @@ public:
           role_{call.consumer.role},
           journal_{journal},
           pass_on_{pass_on},
-          folder_{call.request.site.state_dir.empty() ? sys::StateFolder::default_path()
-                                                      : call.request.site.state_dir} {}
+          folder_{state_folder_of(call)} {}
 
     void run() {
         Outcome& outcome = progress_.outcome;
-        if (role_ == Role::sensor) recall_standing();
+        outcome.objection = standing_objection(call_);
+        if (role_ == Role::sensor) pass_on_(progress_);
         Run run{first_request(),
                 [this](const Config& config, Request& request) { adjust(config, request); }};
         const Report report = run.report();
@@ -88,22 +100,6 @@ private:
     }
 
     [[nodiscard]] bool periodic() const { return role_ == Role::periodic || role_ == Role::sensor; }
-
-    /// A hold must outlast a reboot, so where we can, the mark is not kept under /run.
-    [[nodiscard]] std::unique_ptr<Controller> own_mark() const {
-        const bool lasting = call_.request.site.state_dir.empty() && ::geteuid() == 0;
-        return file_controller(
-            call_.node(),
-            fmt::format("{}/{}.drained", lasting ? lasting_folder : folder_, call_.consumer.name));
-    }
-
-    /// For a sensor to say nothing is to resume the node, so it starts from what it said last.
-    void recall_standing() {
-        const NodeStanding row = own_mark()->list(false).at(0);
-        if (row.state == NodeStanding::State::in_service) return;
-        progress_.outcome.objection = row.reason.empty() ? row.words : row.reason;
-        pass_on_(progress_);
-    }
 
     [[nodiscard]] Request first_request() const {
         Request request = call_.request;
@@ -150,7 +146,7 @@ private:
 
     [[nodiscard]] std::unique_ptr<Controller> connect(const HookConfig& config,
                                                       sys::Deadline deadline) const {
-        if (role_ == Role::sensor) return own_mark();
+        if (role_ == Role::sensor) return own_mark(call_);
         if (call_.consumer.connect == nullptr) return nullptr;
         const bool site_names_file = std::getenv("SLURM_CONF") != nullptr;
         return call_.consumer.connect({call_.node(), config.bin_dir,
@@ -184,10 +180,11 @@ private:
         if (!damage.empty())
             journal_(Level::error, fmt::format("starting afresh in {}: {}", folder_, damage));
         Memory memory = before;
-        const Decision decision = decide(evidence,
-                                         {call_.node(), config.drain, sys::now(), periodic(),
-                                          observing_ || call_.dry_run, journal_, stagger},
-                                         memory, connect(config, end).get());
+        const Decision decision =
+            decide(evidence,
+                   {call_.node(), config.drain, started_, sys::now(), periodic(),
+                    observing_ || call_.dry_run, journal_, stagger},
+                   memory, connect(config, end).get());
         conclude(decision);
         if (call_.dry_run || (memory == before && damage.empty())) return;
         if (const int error = unusable != 0 ? unusable : file.write(memory)) {
@@ -232,6 +229,14 @@ std::string Call::node() const {
     // Slurm and PBS name a node without its domain.
     const bool brief = consumer.family == "slurm" || consumer.family == "pbs";
     return std::string{brief ? cut(names.nodename, '.').first : names.nodename};
+}
+
+std::string standing_objection(const Call& call) try {
+    if (call.consumer.role != Role::sensor) return "";
+    const NodeStanding row = own_mark(call)->list(false).at(0);
+    return row.reason.empty() ? row.words : row.reason;
+} catch (const Unreachable&) {
+    return "";  // The policy reads it again, and reports the trouble.
 }
 
 void visit(const Call& call, const Journal& journal,

@@ -26,6 +26,9 @@ struct Progress {
     std::optional<sys::Deadline> end;  ///< By when the run will be over.
 };
 
+/// What a sensor said last. For it to say nothing is to resume the node, so it starts from that.
+std::string standing_objection(const Call& call);
+
 /// Throws BadInput if the checks cannot run at all.
 void visit(const Call& call, const Journal& journal,
            const std::function<void(const Progress&)>& pass_on);

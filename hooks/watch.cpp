@@ -42,11 +42,11 @@ std::string watch(const std::function<void(const Line&)>& work,
                   const std::function<void(const Json&)>& receive, sys::Deadline deadline) {
     const sys::Deadline started = sys::now();
     int ends[2];
-    if (::pipe2(ends, O_CLOEXEC) != 0) return "the checker cannot start: " + error_text(errno);
+    if (::pipe2(ends, O_CLOEXEC) != 0) return std::string{never_started} + error_text(errno);
     const sys::Fd from{ends[0]};
     sys::Fd to{ends[1]};
     const pid_t pid = sys::fork_child();
-    if (pid < 0) return "the checker cannot start: " + error_text(errno);
+    if (pid < 0) return std::string{never_started} + error_text(errno);
     if (pid == 0) work_and_end(work, to.get());
     to.close();
 

@@ -22,6 +22,9 @@ private:
     int fd_;
 };
 
+/// How the answer of `watch` starts when there was no child.
+inline constexpr std::string_view never_started = "the checker cannot start: ";
+
 /// Hands each message to `receive` as it comes. Returns why `work` did not finish, or nothing.
 std::string watch(const std::function<void(const Line&)>& work,
                   const std::function<void(const Json&)>& receive, sys::Deadline deadline);

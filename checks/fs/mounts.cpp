@@ -55,13 +55,16 @@ constexpr Probe find_probe{"mount.find", Probe::Runs::isolated, find_mount};
 /// Reports a reply that shows a fault. Returns false if it shows nothing either way.
 bool judge_reply(const Mount& mount, const Reply& reply, Status status, Action action,
                  Verdict& verdict) {
-    const bool silent = reply.error == Reply::expired && reply.waited() >= least_wait;
-    constexpr int faults[] = {ESTALE,       EIO,       ENOTCONN,     ESHUTDOWN,
-                              ETIMEDOUT,    EHOSTDOWN, EHOSTUNREACH, ECONNABORTED,
-                              ECONNREFUSED, ENODEV,    EREMOTEIO,    ECOMM};
-    const bool broken =
-        reply.value.is_null() && std::count(std::begin(faults), std::end(faults), reply.error) != 0;
-    if (!silent && !broken) return reply.error == 0;
+    // A soft mount gives up by itself.
+    constexpr int given_up[] = {ETIMEDOUT, EHOSTDOWN, EHOSTUNREACH};
+    constexpr int faults[] = {ESTALE,       EIO,    ENOTCONN,  ESHUTDOWN, ECONNABORTED,
+                              ECONNREFUSED, ENODEV, EREMOTEIO, ECOMM};
+    const auto gave = [&](std::span<const int> errors) {
+        return reply.value.is_null() && std::count(errors.begin(), errors.end(), reply.error) != 0;
+    };
+    const bool silent =
+        (reply.error == Reply::expired && reply.waited() >= least_wait) || gave(given_up);
+    if (!silent && !gave(faults)) return reply.error == 0;
     verdict.report(status,
                    {
                        .code = silent ? hung : stale,

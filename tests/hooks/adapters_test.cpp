@@ -22,7 +22,8 @@ TEST_CASE("hooks: every state and suffix that Slurm prints") {
              {"idle", "alloc", "allocated", "mix", "MIXED", "completing", "maint", "reserved",
               "planned", "blocked", "unknown", "reboot", "novel"}) {
             CHECK(in_slurm(word + suffix, "none") == State::in_service);
-            CHECK(in_slurm(word + suffix, "new kernel") == State::untouchable);
+            CHECK(in_slurm(word + suffix, "new kernel") ==
+                  (word == std::string{"reboot"} ? State::untouchable : State::spoken_for));
         }
         for (const char* word : {"down", "fail", "failing", "inval", "future", "reboot"})
             CHECK(in_slurm(word + suffix, ours) == State::untouchable);
@@ -35,6 +36,28 @@ TEST_CASE("hooks: every state and suffix that Slurm prints") {
 TEST_CASE("hooks: a node that Slurm merely lost sight of can be drained as it comes back") {
     CHECK(in_slurm("down*", "Not responding") == State::in_service);
     CHECK(in_slurm("down", "Node unexpectedly rebooted") == State::untouchable);
+}
+
+TEST_CASE("hooks: Slurm's own words are no administrator's") {
+    CHECK(in_slurm("mixed@", "reboot requested") == State::in_service);
+    const std::string ours =
+        format_reason({.checks = {"a.b"}, .detail = ": x : y", .instance = digest("")});
+    const auto read = [&](const char* state, const char* added) {
+        return parse_sinfo(fmt::format("cn1|batch|{}|{}{}\n", state, ours, added)).at(0).reason;
+    };
+    CHECK(read("drained", " : Not responding : reboot issued") == ours);
+    CHECK(read("drained", " : keep : reboot issued") == ours + " : keep");
+    CHECK(read("mixed@", "").empty());
+}
+
+TEST_CASE("hooks: the seal is a stored format, and any change of words breaks it") {
+    const std::string text = format_reason(
+        {.checks = {"fs.mounts"}, .detail = " /home: gone", .instance = digest("/home")});
+    CHECK(text == "cluster-check: fs.mounts /home: gone [4917c6]");
+    CHECK(parse_reason(text)->instance == digest("/home"));
+    for (std::size_t at = text.find("/home"); at <= text.size(); ++at)
+        CHECK(!parse_reason(std::string{text}.insert(at, " keep "))->untouched());
+    CHECK(!parse_reason("cluster-check: a.b")->untouched());
 }
 
 TEST_CASE("hooks: mode and fail_closed are read from a config that is no TOML") {
@@ -77,7 +100,7 @@ TEST_CASE("hooks: whatever a node says, its reason is one short line that reads 
                                   " ",  "x.y",     ",",      ":",  ";", "also"};
     std::mt19937 random{7};
     for (int round = 0; round < 2000; ++round) {
-        Reason reason{.hold = random() % 2 == 0};
+        Reason reason{.hold = random() % 2 == 0, .instance = digest(std::to_string(round))};
         for (auto n = random() % 12 + 1; n > 0; --n)
             reason.checks.push_back(fmt::format("area.check{}", n));
         for (auto n = random() % 60; n > 0; --n)
@@ -87,8 +110,9 @@ TEST_CASE("hooks: whatever a node says, its reason is one short line that reads 
         CAPTURE(text);
         REQUIRE(text.size() <= longest);
         REQUIRE(text.find_first_of("\n\"\x1b") == std::string::npos);
-        const auto read = parse_reason(text + " : reboot issued");
+        const auto read = parse_reason(text);
         REQUIRE(read);
+        REQUIRE(read->instance == reason.instance);
         REQUIRE(read->hold == reason.hold);
         const Strings cut_short{reason.checks[0], std::string{unnamed_checks}};
         REQUIRE((read->checks == reason.checks || read->checks == cut_short));

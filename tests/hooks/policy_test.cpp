@@ -44,13 +44,19 @@ Result gives(Status status, const char* check = "fs.mounts", const char* name = 
     return result;
 }
 
-const std::string home_is_gone = "cluster-check: fs.mounts /home: gone";
+std::string reason_of(Strings checks, const std::string& name, bool hold = false) {
+    return format_reason(
+        {hold, std::move(checks), (name.empty() ? "" : " " + name) + ": gone", digest(name)});
+}
+
+const std::string home_is_gone = reason_of({"fs.mounts"}, "/home");
 const std::string elsewhere = "cluster-check: fabric.ports: down";
 
 struct Rig {
     /// The node's reason after one more run, a minute later.
     std::string run(std::vector<Result> results, const std::vector<Flaw>& flaws = {}) {
         occasion.now += 1min;
+        occasion.began = occasion.now - checks_take;
         log.clear();
         const Evidence evidence = weigh({.results = std::move(results)}, flaws, occasion.journal);
         decision = decide(evidence, occasion, memory, &cluster);
@@ -63,6 +69,7 @@ struct Rig {
     Memory memory;
     Decision decision;
     std::string log;
+    Duration checks_take = 1s;
     Occasion occasion{.node = "cn0",
                       .periodic = true,
                       .journal = [this](Level, const std::string& text) { log += text + "\n"; },
@@ -96,7 +103,10 @@ TEST_CASE_FIXTURE(Rig, "policy: failures count in a row, and only a verdict ends
 }
 
 TEST_CASE_FIXTURE(Rig, "policy: a time-out must last") {
-    const Result hung = gives(Status::fail, "fs.mounts", "/home", "hung");
+    const char* code = "hung";
+    SUBCASE("of a mount") {}
+    SUBCASE("of a server that reboots next door") { code = "no-route"; }
+    const Result hung = gives(Status::fail, "fs.mounts", "/home", code);
     for (const Result& result : {hung, hung, gives(Status::pass), hung, hung})
         CHECK(run({result}).empty());
     CHECK(run({hung}) == home_is_gone);
@@ -118,20 +128,48 @@ TEST_CASE_FIXTURE(Rig, "policy: only clean runs of what failed resume") {
     }
     CHECK(run(Status::pass) == home_is_gone);
     CHECK(run({gives(Status::pass)}, {{"typo", ""}}) == home_is_gone);
+    CHECK(run({gives(Status::pass), gives(Status::error, "a.b", "")}) == home_is_gone);
+    CHECK_HAS(log, "a.b failed before, and now gave error");
     CHECK(run(Status::warn) == home_is_gone);
-    CHECK(run({gives(Status::pass), gives(Status::error, "a.b")}).empty());
+    CHECK(run({gives(Status::pass), gives(Status::error, "c.d")}).empty());
+}
+
+TEST_CASE_FIXTURE(Rig, "policy: after a reboot, another entry of the same check is no cure") {
+    occasion.rules.resume_after = 1;
+    run(Status::fail);
+    memory = {};
+    CHECK(run({gives(Status::pass, "fs.mounts", "")}) == home_is_gone);
+    CHECK(run({gives(Status::pass), gives(Status::fail, "fs.mounts", "/scratch")}) ==
+          reason_of({"fs.mounts"}, "/scratch"));
+}
+
+TEST_CASE_FIXTURE(Rig, "policy: checks that began before another hook's fault are no cure") {
+    occasion.rules.resume_after = 1;
+    run(Status::fail);
+    checks_take = 90s;
+    CHECK(run(Status::pass) == home_is_gone);
+    CHECK(memory.failing.size() == 1);
+    CHECK(run(Status::pass).empty());
+}
+
+TEST_CASE_FIXTURE(Rig, "policy: a node in service under someone's reason is not out") {
+    cluster.rows[0] = {"cn0", "batch", State::spoken_for, "new kernel"};
+    CHECK(run(Status::fail) == "new kernel");
+    CHECK(decision.out.empty());  // Or its prologue would fail, and Slurm drain it past the guard.
+    CHECK_HAS(log, "not drained, as that would replace the reason 'new kernel'");
 }
 
 TEST_CASE_FIXTURE(Rig, "policy: the reason carries every check and a hold across a reboot") {
     occasion.rules.resume_after = 1;
     run(Status::fail);
-    CHECK(run({gives(Status::fail, "a.b", "")}) == "cluster-check: a.b: gone; also fs.mounts");
+    CHECK(run({gives(Status::fail, "a.b", "")}) == reason_of({"a.b", "fs.mounts"}, ""));
     memory = {};
     CHECK(!run({gives(Status::pass, "a.b", "")}).empty());
     CHECK(run({gives(Status::pass, "a.b", ""), gives(Status::pass)}).empty());
 
     run(Status::fail);
-    const std::string held = "cluster-check: hold: memory.ecc: gone; also fs.mounts";
+    const std::string held = reason_of({"memory.ecc", "fs.mounts"}, "", true);
+    CHECK(held.starts_with("cluster-check: hold: memory.ecc: gone; also fs.mounts ["));
     CHECK(run({gives(Status::fail), gives(Status::fail, "memory.ecc", "", "ue", Action::hold)}) ==
           held);
     memory = {};
@@ -152,7 +190,8 @@ TEST_CASE_FIXTURE(Rig, "policy: a node that is drained again and again is held")
 TEST_CASE_FIXTURE(Rig, "policy: an administrator's words stay") {
     run(Status::fail);
     for (const std::string& reason : {home_is_gone + " -- keep, ticket 7", std::string{"new BIOS"},
-                                      std::string{"cluster-check: is wrong here"}}) {
+                                      std::string{"cluster-check: fs.mounts is wrong here"}}) {
+        memory = {};
         cluster.set(0, reason);
         CHECK(run({gives(Status::fail, "a.b", "", "c", Action::hold)}) == reason);
         for (int i = 0; i < 3; ++i) CHECK(run(Status::pass) == reason);

@@ -234,6 +234,11 @@ test_torque_and_problem_detector() {
     hook torque
     expect_out ERROR
     chmod 644 /etc/cluster-check/config.toml
+    hook torque --no-such-option
+    expect_out ERROR
+    # One descriptor is free: enough to read the mark, but not to start the checker.
+    run prlimit --nofile=4 "$hooks/torque" 3<&-
+    expect_out ERROR
     hook torque
     expect_equal "$(<out)" ""
 

@@ -12,7 +12,7 @@ start_cluster() {
     hook_site
     site_config /var/tmp/ok "${@:2}"
     # At an interval of 1, slurmctld never gets round to the ping that a resumed node needs.
-    HEALTH_INTERVAL=2 EXTRA_CONF=SchedulerParameters=sched_interval=1,batch_sched_delay=0,nohold_on_prolog_fail \
+    HEALTH_INTERVAL=2 EXTRA_CONF=$'RebootProgram=/bin/true\nSchedulerParameters=sched_interval=1,batch_sched_delay=0,nohold_on_prolog_fail' \
         "$lab/slurm.sh" up "$work/lab" "$1"
     on_exit "$lab/slurm.sh" down "$work/lab"
     ln -s /var/tmp/state /run/cluster-check
@@ -49,7 +49,7 @@ test_fault_cure_and_an_administrators_drain() {
     run job_on node001 touch "$work/ran"
     [[ $status != 0 && ! -e ran ]] || fail "the job ran on the faulty node"
     expect_equal "$(reason node001)" \
-        "cluster-check: file.test /var/tmp/ok: no such file or folder (expected it exists)"
+        "cluster-check: file.test /var/tmp/ok: no such file or folder (expected it exists) [c90103]"
     expect_log "drained: cluster-check: file.test"
     expect_equal "$(slurm srun -I20 hostname)" node002
 
@@ -82,6 +82,40 @@ test_fault_cure_and_an_administrators_drain() {
     for _ in 1 2; do run on_node node001 "$hooks/slurm-health"; done
     expect_err "held until a person resumes it"
     has_reason node001 "cluster-check: hold:"
+}
+
+test_reboots() {
+    start_cluster 3 'max_drained = "100%"' 'resume_after = 1'
+    local node ours
+    # Reboots that wait for a job to end leave a node in service, with a reason.
+    for node in node002 node003; do
+        slurm sbatch -Q -o /dev/null -w "$node" --wrap 'touch /var/tmp/busy; sleep 300'
+        eventually test -e "$work/lab/nodes/$node/tmp/busy"
+        spoil "$node"
+    done
+    slurm scontrol reboot reason="new kernel" node002
+    slurm scontrol reboot node003
+    # Not through a job: Slurm itself drops the reason when it starts one.
+    run on_node node002 "$hooks/slurm-prolog"
+    expect_status 0
+    expect_err "not drained, as that would replace the reason 'new kernel'"
+    expect_equal "$(drained)" 0
+    run on_node node003 "$hooks/slurm-prolog"
+    expect_status 1
+    has_reason node003 "cluster-check: file.test"
+
+    # What Slurm adds to our reason does not keep the node. What a person adds does.
+    spoil node001
+    run on_node node001 "$hooks/slurm-health"
+    cure node001
+    ours=$(reason node001)
+    slurm scontrol update NodeName=node001 Reason="$ours -- keep, new DIMM"
+    rm "$work"/lab/nodes/node001/tmp/state/*.json
+    run on_node node001 "$hooks/slurm-health"
+    expect_equal "$(reason node001)" "$ours -- keep, new DIMM"
+    slurm scontrol update NodeName=node001 Reason="$ours : Not responding"
+    run on_node node001 "$hooks/slurm-health"
+    expect_equal "$(reason node001)" none
 }
 
 test_broken_config_dead_controller_and_hung_mount() {

@@ -35,6 +35,11 @@ TEST_CASE("mounts: incident 25, mounted but stale") {
     CHECK_HAS(advice(result), "umount --force --lazy /scratch");
 }
 
+TEST_CASE("mounts: a soft mount's time-out is a time-out") {
+    for (const int error : {ETIMEDOUT, EHOSTDOWN, EHOSTUNREACH})
+        CHECK(verdict(run_check(id, with_scratch({.error = error}))) == "fail hung(/scratch)");
+}
+
 TEST_CASE("mounts: incident 26, a hung one fails alone, and drains only if the config names it") {
     const FakeNode node = with_scratch(Reply::expiry(750ms));
     CHECK(verdict(run_check(id, node)) == "fail hung(/scratch)");
