@@ -29,7 +29,8 @@ std::string import_summary(const std::string& file, const nhc::Import& import) {
     using Kind = nhc::Remark::Kind;
     for (const auto& [kind, title] :
          {std::pair{Kind::delegated, "Keep NHC installed for these, which run through 'nhc -e':"},
-          {Kind::mistake, "These never did what their author meant:"}}) {
+          {Kind::mistake, "These never did what their author meant:"},
+          {Kind::lost, "These are not carried over, so see to them yourself:"}}) {
         std::string list;
         for (const nhc::Remark& remark : import.remarks) {
             if (remark.kind != kind) continue;

@@ -35,6 +35,24 @@ void judge_setting(std::string_view word, Strings& mistakes) {
     }
 }
 
+/// What a setting or command did to NHC's run as a whole, and no entry can do; empty if nothing.
+std::string_view loss_by(std::string_view word) {
+    static const Pattern marking{
+        "/^((OFF|ON)LINE_NODE|IGNORE_EMPTY_NOTE|SLURM_SC_.*|(PBSNODES|LSF)_.*_ARGS)$/"};
+    const auto name = assigned_name(word);
+    if (marking.matches(name)) return "the hook drains and resumes by its own rules";
+    if (name == "SLURM_SINFO" || name == "SLURM_SCONTROL" || name == "PBSNODES" ||
+        name == "SLURM_CONF")
+        return "tell the hook how to reach the scheduler, in the config's [scheduler]";
+    return "";
+}
+
+bool ends_the_run(const ShellLine& line) {
+    return std::any_of(line.commands.begin(), line.commands.end(), [](const Strings& command) {
+        return command[0] == "exit" || command[0] == "nhcmain_finish";
+    });
+}
+
 bool calls_built_in(const ShellLine& line, std::string_view prefix = "") {
     return std::any_of(line.commands.begin(), line.commands.end(), [&](const Strings& command) {
         const auto name = std::find_if(command.begin(), command.end(),
@@ -86,8 +104,7 @@ public:
     }
 
     Import finish() && {
-        result_.config =
-            output_.finish(setting("NHC_RM", {}).value_or(""), setting("MARK_OFFLINE", {}) == "0");
+        result_.config = output_.finish(setting("NHC_RM", {}).value_or(""), only_observes());
         return std::move(result_);
     }
 
@@ -98,6 +115,33 @@ private:
         return variables_.value(name, hosts);
     } catch (const std::exception&) {
         return std::nullopt;
+    }
+
+    /// Where some hosts or lines may have been spared, none drain until someone has looked.
+    [[nodiscard]] bool only_observes() const {
+        return marking_varies_ || setting("MARK_OFFLINE", {}) == "0";
+    }
+
+    void note_losses(const Rule& rule, const ShellLine& line, const Mask& mask) {
+        const auto note = [&](std::string_view text) {
+            result_.remarks.push_back({Remark::Kind::lost, rule.number, std::string{text}});
+            output_.remark(fmt::format("NOT CARRIED OVER: {}.", text));
+        };
+        if (ends_the_run(line))
+            note("it may end NHC's run, but the lines after it now run anyway; give them 'hosts'");
+        for (const Strings& command : line.commands) {
+            for (const auto& word : command) {
+                if (const auto loss = loss_by(word); !loss.empty()) note(loss);
+                if (assigned_name(word) != "MARK_OFFLINE") continue;
+                const bool plain = mask.kind == Mask::Kind::all && line.simple &&
+                                   setting("MARK_OFFLINE", {}) && result_.tally.entries == 0;
+                if (plain) continue;
+                marking_varies_ = true;
+                note(
+                    "'mode' holds for all hosts and checks; to spare some, give their entries "
+                    "action = \"none\"");
+            }
+        }
     }
 
     void add_command(Rule& rule) {
@@ -122,6 +166,7 @@ private:
         // What the line itself sets is no part of what it sees.
         std::vector<Case> cases = split_into_cases(line, mask);
         const auto effect = variables_.record(line, mask);
+        note_losses(rule, line, mask);
         if (effect == Variables::Effect::only_sets) {
             for (const auto& word : line.commands[0]) judge_setting(word, rule.mistakes);
             ++result_.tally.settings;
@@ -222,6 +267,7 @@ private:
     Variables variables_;
     std::string prelude_;  ///< Shell code that sets all that the lines so far have set.
     bool counted_hardware_ = false;
+    bool marking_varies_ = false;
 };
 
 }  // namespace

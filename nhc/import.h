@@ -12,6 +12,7 @@ struct Remark {
     enum class Kind {
         delegated,  ///< It still needs NHC.
         mistake,    ///< It never did what its author meant.
+        lost,       ///< What it did is not carried over.
     };
 
     Kind kind;

@@ -12,12 +12,15 @@ namespace {
 /// Room for what `finish` adds.
 constexpr std::size_t frame_bytes = 2 * KiB;
 
+/// Slurm kills a health check after 60 s, and the hook may need 20 of them to drain.
+constexpr Duration longest_under_slurm = 40s;
+
 std::string hook_table(std::string_view hook, bool observe, Duration longest) {
     const auto seconds = longest / 1s;
     return fmt::format(
         "\n[hook.{}]\nprofile = \"nhc\"\nrepair = true\n{}{}\n", hook,
         seconds > std::int64_t{usual_seconds} ? fmt::format("deadline = \"{}s\"\n", seconds) : "",
-        observe ? "mode = \"observe\"  # MARK_OFFLINE was 0"
+        observe ? "mode = \"observe\"  # For MARK_OFFLINE above."
                 : "# mode = \"observe\"  # Only log what would be done.");
 }
 
@@ -84,7 +87,9 @@ std::string Output::finish(std::string_view scheduler, bool observe) const {
     config += "\n# The entries above, and nothing else.\n[profile.nhc]\n";
     config += toml_members(
         Json::object({{"checks", Strings{ids_.begin(), ids_.end()}}, {"configured_only", true}}));
-    config += hook_table("slurm-health", observe, longest_);
+    config += hook_table("slurm-health", observe, std::min(longest_, longest_under_slurm));
+    if (longest_ > longest_under_slurm)
+        config += "# Slurm kills a health check after 60 s, so slower lines end as errors.\n";
     for (const auto& [name, hook] :
          {std::pair{"pbs", "torque"}, {"sge", "sge-load-sensor"}, {"lsf", "lsf"}}) {
         if (scheduler == name) config += hook_table(hook, observe, longest_);

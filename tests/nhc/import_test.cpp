@@ -102,7 +102,31 @@ TEST_CASE("import: mistakes are named") {
               "* || check_hw_eth lo\n* || check_ps_loadavg $HW_CORES\n* || own '\u201c' # \u201d\n")
               .empty());
     CHECK(became("check_hw_eth \u201clo\u201d") == "net.links interface=lo up=false WARN");
-    CHECK_HAS(import_config("* || TIMEOUT=50\n* || own\n").config, "deadline = \"50s\"");
+    CHECK_HAS(import_config("* || TIMEOUT=35\n* || own\n").config, "deadline = \"35s\"");
+}
+
+TEST_CASE("import: the health check ends before Slurm kills it") {
+    CHECK_HAS(import_config("* || TIMEOUT=300\n* || own\n").config, "deadline = \"40s\"");
+}
+
+TEST_CASE("import: what steered NHC's whole run is named") {
+    const auto with = [](const std::string& line) {
+        return import_config("* || A=1\n" + line + "\n* || check_hw_eth lo\n");
+    };
+    const auto is_lost = [](const Remark& remark) { return remark.kind == Remark::Kind::lost; };
+    const auto observes = [](const Import& import) { return contains(import.config, "\nmode = "); };
+    for (const std::string line :
+         {"login* || exit 0", "* || [ -e /etc/maintenance ] && nhcmain_finish",
+          "* || export OFFLINE_NODE=/opt/drain", "* || SLURM_SINFO=/opt/sinfo",
+          "login* || export MARK_OFFLINE=0", "* || MARK_OFFLINE=$(cat /etc/mark)",
+          "* || MARK_OFFLINE=0\n* || check_ps_loadavg 9\n* || MARK_OFFLINE=1"}) {
+        CAPTURE(line);
+        const Import import = with(line);
+        CHECK(std::count_if(import.remarks.begin(), import.remarks.end(), is_lost) == 1);
+        CHECK(observes(import) == contains(line, "MARK_OFFLINE"));
+    }
+    CHECK(with("* || export MARK_OFFLINE=1").remarks.empty());
+    CHECK(!observes(with("* || export MARK_OFFLINE=1")));
 }
 
 TEST_CASE("import: input that is too much, or no text") {
