@@ -1,6 +1,7 @@
 #include "checks/check.h"
 
 #include "checks/job_variable.h"
+#include "core/lists.h"
 #include "node/caller.h"
 
 namespace cluster_check {
@@ -32,11 +33,12 @@ void Verdict::unknown(std::string subject, std::string why) {
 }
 
 std::optional<std::string> job_variable(const Node& node, const Job& job, const std::string& name) {
-    for (auto entry = job.environment.rbegin(); entry != job.environment.rend(); ++entry) {
-        const auto [key, value] = cut(*entry, '=');
-        if (key == name) return std::string{value};
+    std::optional<std::string> last;
+    for (const auto& entry : job.environment) {
+        const auto [key, value] = cut(entry, '=');
+        if (key == name) last = value;
     }
-    return find_variable(node, name);
+    return last ? last : find_variable(node, name);
 }
 
 std::optional<std::string> Context::variable(const std::string& name) const {
@@ -49,8 +51,7 @@ Strings Context::variables(const std::string& glob) const {
         if (const auto name = cut(entry, '=').first; glob_matches(glob, name))
             names.emplace_back(name);
     }
-    std::sort(names.begin(), names.end());
-    names.erase(std::unique(names.begin(), names.end()), names.end());
+    sort_unique(names);
     return names;
 }
 

@@ -156,8 +156,7 @@ struct Check {
     /// What `baseline` pins.
     std::vector<Pin> (*baseline)(const Context&) = nullptr;
     Duration timeout{};  ///< If it needs more than the usual.
-    bool brief = false;  ///< Active, but so quick and harmless that `preflight` runs it unasked.
-    bool waits = false;  ///< It runs a site's program, so other checks should not queue behind it.
+    bool waits = false;  ///< It waits for another process, so others should not queue behind it.
     std::string_view program;  ///< A plugin's executable.
     std::span<const Tolerance> tolerances;
 };

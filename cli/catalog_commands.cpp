@@ -1,6 +1,7 @@
 // cluster-check list, and cluster-check explain. Neither runs a check.
 #include "cli/manual.h"
 #include "cli/output.h"
+#include "core/lists.h"
 
 namespace cluster_check {
 namespace {
@@ -10,7 +11,7 @@ std::vector<const Check*> checks_named(const Catalog& catalog, const Strings& na
     std::vector<const Check*> checks;
     for (const auto& name : names) {
         for (const Check* check : catalog.select(name)) {
-            if (std::count(checks.begin(), checks.end(), check) == 0) checks.push_back(check);
+            add_once(checks, check);
         }
     }
     return checks;

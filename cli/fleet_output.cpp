@@ -1,7 +1,5 @@
 #include "cli/fleet_output.h"
 
-#include <cctype>
-
 #include "core/nodeset.h"
 
 namespace cluster_check {
@@ -9,11 +7,7 @@ namespace {
 
 /// A saved report may call its host anything, such as "cn[1-999]", "ALL" or an option.
 bool is_plain_host(std::string_view name) {
-    const auto plain = [](unsigned char c) {
-        return std::isalnum(c) != 0 || c == '.' || c == '_' || c == '-' || c == ':';
-    };
-    return std::all_of(name.begin(), name.end(), plain) && !name.starts_with('-') &&
-           lowercase(name) != "all";
+    return is_alphanumeric(name, "._-:") && !name.starts_with('-') && lowercase(name) != "all";
 }
 
 /// Slurm 22.05 takes no text after the last bracket, as in "cn[1-2]-ib", so those stay unfolded.

@@ -4,6 +4,7 @@
 #include "checks/catalog.h"
 #include "checks/mpi/rank.h"
 #include "cli/fleet_run.h"
+#include "core/lists.h"
 #include "hooks/hook.h"
 
 namespace cluster_check {
@@ -25,7 +26,7 @@ void refuse_mistyped_command(const std::string& word) {
     for (const Check* check : built_in_checks()) {
         if (names_check(word, check->id)) return;
         const std::string area{area_of(check->id)};
-        if (std::count(known.begin(), known.end(), area) == 0) known.push_back(area);
+        add_once(known, area);
     }
     for (const Check* check : built_in_checks()) known.emplace_back(check->id);
     throw unknown_name("command or check", word, known);
@@ -34,7 +35,7 @@ void refuse_mistyped_command(const std::string& word) {
 void refuse_foreign_options(const Options& options, std::string_view command) {
     for (const auto& [option, value] : options.given) {
         const auto takers = words(option->only_for);
-        if (takers.empty() || std::count(takers.begin(), takers.end(), command) != 0) continue;
+        if (takers.empty() || is_among(command, takers)) continue;
         throw BadInput{fmt::format("--{} is only for cluster-check {}", option->name,
                                    join(Strings(takers.begin(), takers.end()), " and "))};
     }

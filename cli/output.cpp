@@ -6,6 +6,7 @@
 
 #include "runner/errand.h"
 #include "sys/fd.h"
+#include "sys/system.h"
 
 namespace cluster_check {
 
@@ -28,13 +29,10 @@ int emit_report(const Options& options, const Report& report) {
 }
 
 Style style_for(const Options& options) {
-    const auto variable = [](const char* name) {
-        const char* const value = std::getenv(name);
-        return std::string_view{value == nullptr ? "" : value};
-    };
     const auto fd = options.output.empty() ? STDOUT_FILENO : sys::descriptor_named(options.output);
-    const bool terminal = fd && ::isatty(*fd) == 1 && variable("TERM") != "dumb";
-    return {options.detail, options.color.value_or(terminal && variable("NO_COLOR").empty()),
+    const bool terminal = fd && ::isatty(*fd) == 1 && sys::own_variable("TERM") != "dumb";
+    return {options.detail,
+            options.color.value_or(terminal && sys::own_variable("NO_COLOR").empty()),
             options.strict};
 }
 

@@ -58,11 +58,7 @@ std::string shortened(std::string_view text, std::size_t most) {
 }
 
 std::string shell_quote(std::string_view word) {
-    const auto plain = [](unsigned char c) {
-        return std::isalnum(c) != 0 ||
-               std::string_view{"_-+=:,./@%"}.find(static_cast<char>(c)) != std::string_view::npos;
-    };
-    if (!word.empty() && std::all_of(word.begin(), word.end(), plain)) return std::string{word};
+    if (!word.empty() && is_alphanumeric(word, "_-+=:,./@%")) return std::string{word};
     if (printable(word) != word) return fmt::format("$'{}'", spelled_out(word, "\\'"));
     std::string result = "'";
     for (const char c : word) result += c == '\'' ? std::string{"'\\''"} : std::string{c};

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/escape.h"
+#include "core/lists.h"
 #include "core/nodeset.h"
 #include "core/result_json.h"
 
@@ -68,7 +69,7 @@ std::string words_not_in(const std::string& text, const std::string& other) {
     const auto theirs = words(other);
     Strings own;
     for (const auto word : words(text)) {
-        if (std::find(theirs.begin(), theirs.end(), word) == theirs.end()) own.emplace_back(word);
+        if (!is_among(word, theirs)) own.emplace_back(word);
     }
     return join(own, " ");
 }

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "core/input.h"
+#include "core/lists.h"
 #include "core/quantity.h"
 
 namespace cluster_check {
@@ -153,8 +154,7 @@ std::string fold_names(Strings names) {
     // Names fold on the last number before their domain. Key: the text around that number.
     std::map<std::pair<std::string, std::string>, Strings> families;
     Strings folded;
-    std::sort(names.begin(), names.end());
-    names.erase(std::unique(names.begin(), names.end()), names.end());
+    sort_unique(names);
     for (const auto& name : names) {
         const bool address = name.find_first_not_of("0123456789.") == std::string::npos;
         const auto last = name.find_last_of(decimal_digits, address ? name.size() : name.find('.'));

@@ -46,6 +46,22 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
     }
 }
 
+Strings split_cells(std::string_view row, std::string_view separators) {
+    Strings cells{""};
+    bool quoted = false;
+    for (const char c : row) {
+        if (c == '"') {
+            quoted = !quoted;
+        } else if (!quoted && separators.find(c) != std::string_view::npos) {
+            cells.emplace_back();
+        } else {
+            cells.back() += c;
+        }
+    }
+    for (auto& cell : cells) cell = std::string{trim(cell)};
+    return cells;
+}
+
 std::pair<std::string_view, std::string_view> cut(std::string_view text, char separator) {
     const auto at = text.find(separator);
     if (at == std::string_view::npos) return {text, {}};
@@ -91,6 +107,36 @@ std::string uppercase(std::string_view text) { return converted(text, ::toupper)
 
 bool contains(std::string_view text, std::string_view part) {
     return text.find(part) != std::string_view::npos;
+}
+
+bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts) {
+    return std::any_of(parts.begin(), parts.end(), [&](auto part) { return contains(text, part); });
+}
+
+bool is_one_of(std::string_view word, std::string_view choices) {
+    if (word.empty() || word.find_first_of(blanks) != std::string_view::npos) return false;
+    const auto ends_word = [&](std::size_t at) {
+        return at >= choices.size() || contains(blanks, choices.substr(at, 1));
+    };
+    for (auto at = choices.find(word); at < choices.size(); at = choices.find(word, at + 1)) {
+        if ((at == 0 || ends_word(at - 1)) && ends_word(at + word.size())) return true;
+    }
+    return false;
+}
+
+bool is_alphanumeric(std::string_view text, std::string_view also) {
+    return std::all_of(text.begin(), text.end(), [&](char c) {
+        return std::isalnum(static_cast<unsigned char>(c)) != 0 || contains(also, {&c, 1});
+    });
+}
+
+std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
+    std::string out;
+    for (auto at = text.find(from); at != std::string_view::npos; at = text.find(from)) {
+        out.append(text.substr(0, at)).append(to);
+        text.remove_prefix(at + from.size());
+    }
+    return out.append(text);
 }
 
 std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }

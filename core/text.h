@@ -19,6 +19,10 @@ std::string_view trim(std::string_view text);
 /// Every piece between separators, empty ones too.
 std::vector<std::string_view> split(std::string_view text, char separator);
 
+/// The same for a row of a spreadsheet: double quotes protect a separator, and are dropped. Any
+/// character of `separators` ends a cell, and cells come back trimmed.
+Strings split_cells(std::string_view row, std::string_view separators);
+
 /// What stands before and after the first `separator`; all of `text` and "" without one.
 std::pair<std::string_view, std::string_view> cut(std::string_view text, char separator);
 
@@ -36,6 +40,16 @@ std::string join_some(std::span<const std::string> items, std::size_t most);
 std::string lowercase(std::string_view text);
 std::string uppercase(std::string_view text);
 bool contains(std::string_view text, std::string_view part);
+bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts);
+
+/// Whether `word` is one of the words of `choices`, such as "yes on true".
+bool is_one_of(std::string_view word, std::string_view choices);
+
+/// Whether `text` has nothing but ASCII letters, digits and the characters of `also`.
+bool is_alphanumeric(std::string_view text, std::string_view also = {});
+
+/// `text` with each `from` turned into `to`.
+std::string replaced(std::string_view text, std::string_view from, std::string_view to);
 
 /// What follows the last slash, and what precedes it.
 std::string_view base_name(std::string_view path);

@@ -1,5 +1,7 @@
 #include "hooks/evidence.h"
 
+#include "core/lists.h"
+
 namespace cluster_check::hooks {
 namespace {
 
@@ -66,9 +68,9 @@ Evidence weigh(const Report& report, std::span<const Flaw> flaws, const Journal&
             } else if (const auto why = excuse_for(result, finding, all_flaws); !why.empty()) {
                 journal(Level::warning, fmt::format("only reported, as {}: {}", why, text));
             } else {
-                evidence.faults.push_back(
-                    {key, detail_of(result, finding), finding.action == Action::hold,
-                     std::count(std::begin(silences), std::end(silences), finding.code) != 0});
+                evidence.faults.push_back({key, detail_of(result, finding),
+                                           finding.action == Action::hold,
+                                           is_among(finding.code, silences)});
             }
         }
     }

@@ -1,5 +1,6 @@
 #include "hooks/policy.h"
 
+#include "core/lists.h"
 #include "hooks/guard.h"
 
 namespace cluster_check::hooks {
@@ -17,10 +18,6 @@ bool ends_streak(const Evidence& evidence, const CheckKey& key) {
     return seen != evidence.statuses.end() && seen->second != Status::error &&
            std::none_of(evidence.faults.begin(), evidence.faults.end(),
                         [&](const Fault& fault) { return fault.key == key; });
-}
-
-void add_once(Strings& list, const std::string& item) {
-    if (std::count(list.begin(), list.end(), item) == 0) list.push_back(item);
 }
 
 /// Ours, unless someone has changed it.

@@ -1,7 +1,7 @@
 // Slurm, through sinfo and scontrol.
-#include <algorithm>
 
 #include "core/input.h"
+#include "core/lists.h"
 #include "core/nodeset.h"
 #include "hooks/controller.h"
 #include "sys/trust.h"
@@ -16,7 +16,7 @@ NodeStanding::State slurm_state(std::string_view printed, std::string_view reaso
     const std::string text = lowercase(printed);
     const std::string word = text.substr(0, text.find_first_not_of("abcdefghijklmnopqrstuvwxyz_"));
     const auto among = [&](std::initializer_list<std::string_view> names) {
-        return std::count(names.begin(), names.end(), word) != 0;
+        return is_among(word, names);
     };
     if (among({"drain", "drained", "draining", "drng"})) {
         // Someone is waiting for this drain to end in a reboot or a power-down.
@@ -40,7 +40,7 @@ std::string_view without_slurms_notes(std::string_view reason) {
     constexpr std::string_view notes[] = {"Not responding", "reboot issued", "reboot complete",
                                           "reboot timed out", "ResumeTimeout reached"};
     for (auto at = reason.rfind(" : "); at != std::string_view::npos; at = reason.rfind(" : ")) {
-        if (std::count(std::begin(notes), std::end(notes), reason.substr(at + 3)) == 0) break;
+        if (!is_among(reason.substr(at + 3), notes)) break;
         reason = reason.substr(0, at);
     }
     return reason;

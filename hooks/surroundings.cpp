@@ -10,6 +10,7 @@
 
 #include "sys/command.h"
 #include "sys/files.h"
+#include "sys/system.h"
 
 namespace cluster_check::hooks {
 namespace {
@@ -21,10 +22,7 @@ Strings whole_environment() {
     return entries;
 }
 
-std::string value_of(const char* name) {
-    const char* const value = name == nullptr ? nullptr : std::getenv(name);
-    return value == nullptr ? "" : value;
-}
+std::string value_of(const char* name) { return name == nullptr ? "" : sys::own_variable(name); }
 
 /// Its environment is its pod's, which is where a container's GPU libraries are named.
 bool runs_in_pod(const Consumer& consumer) { return consumer.name == "node-problem-detector"; }

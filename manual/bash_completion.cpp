@@ -1,4 +1,5 @@
 // Completion for bash. It works with the bash-completion package and without.
+#include "core/lists.h"
 #include "manual/completions.h"
 #include "manual/offers.h"
 
@@ -75,8 +76,7 @@ std::string bash_options(std::string_view command) {
     Strings names;
     for (const Option& option : option_table()) {
         const auto takers = words(option.only_for);
-        if (command.empty() ? takers.empty()
-                            : std::count(takers.begin(), takers.end(), command) > 0)
+        if (command.empty() ? takers.empty() : is_among(command, takers))
             names.push_back(fmt::format("--{}", option.name));
     }
     return join(names, " ");

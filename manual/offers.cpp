@@ -1,13 +1,10 @@
 #include "manual/offers.h"
 
 #include "cli/manual.h"
+#include "core/lists.h"
 
 namespace cluster_check::manual {
 namespace {
-
-void add_once(Strings& all, std::string_view word) {
-    if (std::count(all.begin(), all.end(), word) == 0) all.emplace_back(word);
-}
 
 bool accepts(const Option& option, std::string_view value) {
     try {

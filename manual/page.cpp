@@ -8,13 +8,13 @@
 namespace cluster_check::manual {
 namespace {
 
-bool is_alphanumeric(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0; }
+bool is_word_character(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0; }
 
 std::string markdown_escaped(std::string_view text) {
     std::string out;
     for (std::size_t i = 0; i < text.size(); ++i) {
-        const bool inside_word = i > 0 && i + 1 < text.size() && is_alphanumeric(text[i - 1]) &&
-                                 is_alphanumeric(text[i + 1]);
+        const bool inside_word = i > 0 && i + 1 < text.size() && is_word_character(text[i - 1]) &&
+                                 is_word_character(text[i + 1]);
         if (contains("\\`*<[|~$&", text.substr(i, 1)) || (text[i] == '_' && !inside_word))
             out += '\\';
         out += text[i];

@@ -15,12 +15,7 @@ bool names_a_device(std::string_view place) {
 }
 
 /// /proc/mounts writes a blank as \040, and NHC compares with that.
-std::string decode_mount_point(std::string place) {
-    for (auto at = place.find("\\040"); at != std::string::npos; at = place.find("\\040", at)) {
-        place.replace(at, 4, " ");
-    }
-    return place;
-}
+std::string decode_mount_point(std::string_view place) { return replaced(place, "\\040", " "); }
 
 struct WantedMount {
     Strings places;

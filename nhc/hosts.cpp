@@ -1,7 +1,6 @@
 #include "nhc/hosts.h"
 
-#include <algorithm>
-
+#include "core/lists.h"
 #include "core/nodeset.h"
 
 namespace cluster_check::nhc {
@@ -34,7 +33,7 @@ Hosts::Hosts(const Mask& mask) {
 
 std::optional<bool> Hosts::match(const std::string& pattern) const {
     if (pattern == include_) return true;
-    if (std::count(exclude_.begin(), exclude_.end(), pattern) != 0) return false;
+    if (is_among(pattern, exclude_)) return false;
     if (!names().empty()) {
         const auto count = matching(names(), pattern).size();
         return count == 0 || count == names().size() ? std::optional{count != 0} : std::nullopt;

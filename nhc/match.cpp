@@ -34,10 +34,7 @@ std::size_t class_length(std::string_view glob) {
 }
 
 bool is_host_text(std::string_view text, std::string_view also = "") {
-    return std::all_of(text.begin(), text.end(), [&](char c) {
-        return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '-' || c == '_' ||
-               contains(also, {&c, 1});
-    });
+    return is_alphanumeric(text, std::string{"-_"}.append(also));
 }
 
 /// One item of {...} as a node set; nothing if NHC cannot read it.

@@ -1,7 +1,7 @@
 // check_ps_*.
-#include <algorithm>
 
 #include "core/escape.h"
+#include "core/lists.h"
 #include "core/pattern.h"
 #include "nhc/call.h"
 
@@ -129,9 +129,7 @@ void translate_strays(Call& call) {
         if (const auto match = call.setting("RM_DAEMON_MATCH"))
             entry.add("job_parent", to_pattern(*match));
     }
-    const auto acts = [&](const char* action) {
-        return std::count(flags.operands.begin(), flags.operands.end(), action) != 0;
-    };
+    const auto acts = [&](const char* action) { return is_among(action, flags.operands); };
     if (!flags.operands.empty() && !acts("die")) entry.add("severity", "warn");
     call.repaired_by_nhc = acts("kill");
 }

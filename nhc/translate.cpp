@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "checks/catalog.h"
+#include "core/lists.h"
 #include "runner/entry.h"
 
 namespace cluster_check::nhc {
@@ -84,7 +85,7 @@ Call translate(const ShellLine& line, const Variables& variables, const Hosts& h
     const Lookup lookup = [&](const std::string& name, bool optional) {
         auto value = variables.value(name, hosts);
         const auto note = fmt::format("${} is taken to be unset, as it is in this file.", name);
-        if (!value && optional && std::count(call.notes.begin(), call.notes.end(), note) == 0) {
+        if (!value && optional && !is_among(note, call.notes)) {
             call.notes.push_back(note);
         }
         return value;

@@ -7,16 +7,11 @@
 namespace cluster_check::nhc {
 namespace {
 
-bool is_among(std::string_view word, std::string_view list) {
-    const auto all = words(list);
-    return std::find(all.begin(), all.end(), word) != all.end();
-}
-
 bool steers_nhc(std::string_view name) {
     return name.starts_with("NHC_") ||
-           is_among(name,
-                    "DEBUG VERBOSE SILENT TS TIMEOUT LOGFILE MARK_OFFLINE DETACHED_MODE HOSTNAME "
-                    "DETACHED_MODE_FAIL_NODATA IGNORE_EMPTY_NOTE MAX_SYS_UID DF_FLAGS DFI_FLAGS");
+           is_one_of(name,
+                     "DEBUG VERBOSE SILENT TS TIMEOUT LOGFILE MARK_OFFLINE DETACHED_MODE HOSTNAME "
+                     "DETACHED_MODE_FAIL_NODATA IGNORE_EMPTY_NOTE MAX_SYS_UID DF_FLAGS DFI_FLAGS");
 }
 
 }  // namespace
@@ -28,7 +23,7 @@ void Variables::assign(std::string_view name, const Mask& mask, std::optional<st
 
 Variables::Effect Variables::record_command(const Strings& command, const Mask& mask, bool simple) {
     const std::string& first = command[0];
-    if (is_among(first, "source . eval")) {
+    if (is_one_of(first, "source . eval")) {
         assign("*", mask);
         return Effect::also_sets;
     }
@@ -41,8 +36,8 @@ Variables::Effect Variables::record_command(const Strings& command, const Mask& 
         assign(*(flag + 1), mask);
         return Effect::also_sets;
     }
-    const bool declares = is_among(first, "export declare typeset readonly");
-    const bool obscure = is_among(first, "unset let read");
+    const bool declares = is_one_of(first, "export declare typeset readonly");
+    const bool obscure = is_one_of(first, "unset let read");
     const auto assigns = [](const std::string& word) { return !assigned_name(word).empty(); };
     if (!declares && !obscure && !std::all_of(command.begin(), command.end(), assigns)) {
         return Effect::none;

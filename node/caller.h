@@ -40,7 +40,6 @@ struct Caller {
     [[nodiscard]] bool has(Capability capability) const {
         return !in_user_namespace && (capabilities >> static_cast<int>(capability) & 1) != 0;
     }
-    [[nodiscard]] bool is_root() const { return effective_uid == 0 && !in_user_namespace; }
 };
 
 /// From /proc/self/status.

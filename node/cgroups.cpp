@@ -1,7 +1,6 @@
 #include "node/cgroups.h"
 
-#include <algorithm>
-
+#include "core/lists.h"
 #include "node/files.h"
 #include "node/mounts.h"
 
@@ -15,7 +14,7 @@ Strings cgroup_folders(const Node& node, std::string_view controller) {
     for (const auto line : lines(membership)) {
         const auto [controllers, path] = cut(cut(line, ':').second, ':');
         const auto names = split(controllers, ',');
-        const bool named = std::find(names.begin(), names.end(), controller) != names.end();
+        const bool named = is_among(controller, names);
         if (named || (controllers.empty() && !v1)) group = path;
         v1 = v1 || named;
     }

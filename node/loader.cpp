@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "core/lists.h"
 #include "node/library_search.h"
 #include "sys/command.h"
 #include "sys/files.h"
@@ -133,7 +134,7 @@ private:
         const auto known = by_name_.find(need.library);
         if (known == by_name_.end() || known->second == nullptr) return;
         const Strings& defined = known->second->binary.versions_defined;
-        if (std::find(defined.begin(), defined.end(), need.version) != defined.end()) return;
+        if (is_among(need.version, defined)) return;
         loading_.missing_versions.push_back(
             {need.version, known->second->path, asker.path, !defined.empty()});
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/lists.h"
 #include "node/files.h"
 
 namespace cluster_check {
@@ -71,9 +72,7 @@ MountTable read_mounts_afresh(const Node& node) {
     return table;
 }
 
-bool Mount::has_option(std::string_view option) const {
-    return std::find(options.begin(), options.end(), option) != options.end();
-}
+bool Mount::has_option(std::string_view option) const { return is_among(option, options); }
 
 bool Mount::is_network() const {
     constexpr std::string_view types[] = {

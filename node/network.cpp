@@ -5,11 +5,11 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#include <algorithm>
 #include <cstring>
 
 #include "core/escape.h"
 #include "core/input.h"
+#include "core/lists.h"
 #include "node/files.h"
 #include "sys/fd.h"
 
@@ -115,7 +115,7 @@ Reply resolve_name(const ProbeCall& call) {
     for (const addrinfo* one = found.get(); one != nullptr; one = one->ai_next) {
         char text[NI_MAXHOST] = "";
         ::getnameinfo(one->ai_addr, one->ai_addrlen, text, sizeof text, nullptr, 0, NI_NUMERICHOST);
-        if (std::count(addresses.begin(), addresses.end(), text) == 0) addresses.emplace_back(text);
+        add_once(addresses, text);
     }
     return {addresses};
 }

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <ctime>
-
 #include "node/files.h"
 #include "sys/state_folder.h"
 
@@ -28,11 +26,8 @@ Reply write_state(const ProbeCall& call) {
     return error == 0 ? Reply{} : state_trouble(call, error);
 }
 
-Reply tell_time(const ProbeCall&) { return {std::time(nullptr)}; }
-
 constexpr Probe recall_probe{recall_probe_name, Probe::Runs::here, read_state};
 constexpr Probe remember_probe{remember_probe_name, Probe::Runs::here, write_state};
-constexpr Probe clock_probe{"clock", Probe::Runs::here, tell_time};
 
 constexpr const char* no_earlier_run = "a captured tree has no earlier run";
 
@@ -58,10 +53,6 @@ Duration read_uptime(const Node& node) {
     if (!seconds || *seconds < 0 || *seconds > 1e10)
         throw malformed("/proc/uptime", text, "seconds");
     return Duration{static_cast<std::int64_t>(*seconds * 1e6)};
-}
-
-std::int64_t read_wall_clock(const Node& node) {
-    return node.probe(clock_probe).require("the clock").integer();
 }
 
 }  // namespace cluster_check

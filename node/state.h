@@ -20,9 +20,6 @@ std::string remember(const Node& node, const std::string& name, const Json& valu
 /// The time since boot. State ends with a reboot, so this dates it, and never steps.
 Duration read_uptime(const Node& node);
 
-/// Seconds since 1970. Throws Skip on a captured tree.
-std::int64_t read_wall_clock(const Node& node);
-
 // For the tests' fake.
 inline constexpr std::string_view recall_probe_name = "state.read";
 inline constexpr std::string_view remember_probe_name = "state.write";

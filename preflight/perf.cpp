@@ -7,6 +7,7 @@
 #include "core/input.h"
 #include "core/quantity.h"
 #include "preflight/tool.h"
+#include "sys/system.h"
 
 namespace cluster_check {
 namespace {
@@ -89,7 +90,7 @@ void add_event(std::string_view event, Profiling& profiling) {
 
 /// Pages, or a size with a unit. perf rounds either up to a power of two.
 std::uint64_t ring_bytes(std::string_view text) {
-    const auto page = static_cast<std::uint64_t>(::sysconf(_SC_PAGESIZE));
+    const auto page = sys::page_size();
     const std::uint64_t bytes = to_unsigned(text) ? positive(text) * page : parse_bytes(text);
     if (bytes > 1024 * GiB) throw BadInput{fmt::format("'{}' is too large for a buffer", text)};
     return std::bit_ceil((bytes + page - 1) / page) * page;

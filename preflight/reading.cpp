@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "preflight/tool.h"
 
@@ -71,9 +70,7 @@ void take_program(Words words, Reading& reading) {
 
 bool is_assignment(std::string_view word) {
     const auto name = cut(word, '=').first;
-    const auto in_name = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
-    return !name.empty() && name.size() < word.size() &&
-           std::all_of(name.begin(), name.end(), in_name);
+    return !name.empty() && name.size() < word.size() && is_alphanumeric(name, "_");
 }
 
 Reading read_command_line(const Strings& command) {

@@ -46,13 +46,4 @@ std::string markup_text(std::string_view text) {
     return out;
 }
 
-std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
-    std::string out;
-    for (auto at = text.find(from); at != std::string_view::npos; at = text.find(from)) {
-        out.append(text.substr(0, at)).append(to);
-        text.remove_prefix(at + from.size());
-    }
-    return out.append(text);
-}
-
 }  // namespace cluster_check

@@ -30,7 +30,4 @@ std::string headline(const Outlier& outlier);
 /// Lines of text for an element or an attribute of XML or HTML.
 std::string markup_text(std::string_view text);
 
-/// `text` with each `from` turned into `to`.
-std::string replaced(std::string_view text, std::string_view from, std::string_view to);
-
 }  // namespace cluster_check

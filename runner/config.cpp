@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include "core/lists.h"
 #include "core/nodeset.h"
 #include "runner/config_table.h"
 #include "runner/plugin.h"
@@ -48,8 +49,7 @@ public:
         Strings known{"prolog", "default", "full"};
         for (const Profile& profile : config.profiles) known.push_back(profile.name);
         for (const HookSettings& hook : config.hooks.each) {
-            if (hook.profile.empty() || std::count(known.begin(), known.end(), hook.profile) != 0)
-                continue;
+            if (hook.profile.empty() || is_among(hook.profile, known)) continue;
             attempt([&] {
                 at_place(hook.profile_origin,
                          [&] { throw unknown_name("profile", hook.profile, known); });

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "core/lists.h"
+
 namespace cluster_check {
 namespace {
 
@@ -40,7 +42,7 @@ void read_table(const Toml& table, std::initializer_list<Key> keys,
     for (const Toml& member : table.children) {
         at_place(member.place, [&] {
             const Setting setting = setting_of(member);
-            if (std::count(seen.begin(), seen.end(), setting.name) != 0) {
+            if (is_among(setting.name, seen)) {
                 throw BadInput{fmt::format("'{}' is given twice", setting.name)};
             }
             seen.push_back(setting.name);

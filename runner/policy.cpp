@@ -1,5 +1,7 @@
 #include "runner/policy.h"
 
+#include "core/lists.h"
+
 namespace cluster_check {
 namespace {
 
@@ -31,8 +33,7 @@ void apply_policy(Result& result, const Handling& handling, std::span<const Waiv
                 expired = fmt::format("the waiver at {} ended on {}", waiver.origin, waiver.until);
             }
         }
-        if (finding.waived.empty() && !expired.empty() &&
-            std::count(result.notes.begin(), result.notes.end(), expired) == 0) {
+        if (finding.waived.empty() && !expired.empty() && !is_among(expired, result.notes)) {
             result.notes.push_back(expired);
         }
     }

@@ -11,6 +11,7 @@
 #include "runner/errand.h"
 #include "sys/fd.h"
 #include "sys/files.h"
+#include "sys/system.h"
 #include "sys/trust.h"
 
 namespace cluster_check {
@@ -18,11 +19,6 @@ namespace {
 
 constexpr std::uint64_t largest_config = 4 * MiB;
 constexpr std::string_view site_folder = "/etc/cluster-check";
-
-std::string from_environment(const char* name) {
-    const char* const value = std::getenv(name);
-    return value == nullptr ? "" : value;
-}
 
 Json config_from(int fd, const std::string& path, sys::Deadline deadline) {
     std::string bytes;
@@ -85,8 +81,8 @@ Json read_site_configs() {
 }
 
 std::string user_config_path() {
-    std::string folder = from_environment("XDG_CONFIG_HOME");
-    if (!folder.starts_with('/')) folder = from_environment("HOME") + "/.config";
+    std::string folder = sys::own_variable("XDG_CONFIG_HOME");
+    if (!folder.starts_with('/')) folder = sys::own_variable("HOME") + "/.config";
     return folder + "/cluster-check/config.toml";
 }
 
@@ -238,7 +234,7 @@ private:
         };
         const bool live = request_.live();
         const std::string named = request_.config.empty() && live && request_.personal
-                                      ? from_environment("CLUSTER_CHECK_CONFIG")
+                                      ? sys::own_variable("CLUSTER_CHECK_CONFIG")
                                       : request_.config;
         if (const auto fd = sys::descriptor_named(named)) {
             take(Json::array(

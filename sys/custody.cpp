@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "core/lists.h"
 #include "sys/child.h"
 #include "sys/files.h"
 
@@ -88,9 +89,7 @@ void Custody::kill_strays() const {
         any = false;
         for (const pid_t pid : own_children()) {
             // Every worker leaves our session, so what is still in it is not descended from one.
-            const bool foreign =
-                ::getsid(pid) == ::getsid(0) ||
-                std::find(inherited_.begin(), inherited_.end(), pid) != inherited_.end();
+            const bool foreign = ::getsid(pid) == ::getsid(0) || is_among(pid, inherited_);
             if (foreign) continue;
             any = true;
             ::kill(pid, SIGKILL);

@@ -7,6 +7,7 @@
 
 #include "core/input.h"
 #include "sys/child.h"
+#include "sys/system.h"
 
 namespace cluster_check::sys {
 namespace {
@@ -14,11 +15,8 @@ namespace {
 constexpr std::string_view stuck_prefix = "stuck";
 
 Duration age_of(const ProcessStat& process) {
-    timespec since_boot{};
-    ::clock_gettime(CLOCK_BOOTTIME, &since_boot);
-    const Duration started =
-        Duration{1s} * static_cast<long>(process.start_ticks) / ::sysconf(_SC_CLK_TCK);
-    return since_boot.tv_sec * 1s + since_boot.tv_nsec / 1000 * 1us - started;
+    const auto since_boot = std::chrono::duration_cast<Duration>(read_clock(CLOCK_BOOTTIME));
+    return since_boot - ticks_to_time(process.start_ticks);
 }
 
 std::optional<ProcessStat> recorded_process(const StateFolder& state, const std::string& name) {

@@ -6,6 +6,8 @@
 #include <ctime>
 #include <mutex>
 
+#include "sys/system.h"
+
 namespace cluster_check::bench {
 namespace {
 
@@ -15,11 +17,7 @@ constexpr std::int64_t window_count = 700;
 /// Before the first window, for clocks to settle.
 constexpr std::int64_t warm_up_ns = 100 * window_ns;
 
-std::int64_t nanoseconds(clockid_t clock) {
-    timespec time{};
-    ::clock_gettime(clock, &time);
-    return time.tv_sec * 1'000'000'000LL + time.tv_nsec;
-}
+std::int64_t nanoseconds(clockid_t clock) { return sys::read_clock(clock).count(); }
 
 struct Start {
     std::mutex gate;  ///< Held until all threads are pinned, or one could not be.

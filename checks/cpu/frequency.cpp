@@ -1,6 +1,7 @@
 #include "checks/check.h"
 #include "checks/cpu/census.h"
 #include "checks/cpu/clocks.h"
+#include "core/lists.h"
 #include "node/counters.h"
 #include "node/machine.h"
 
@@ -198,8 +199,7 @@ bool judge_heat(const Context& context, Verdict& verdict) {
         verdict.about(subject_of(package), [&] { watch("package", package); });
     }
     for (const auto cpu : cpus) verdict.about(subject_of({cpu}), [&] { watch("core", {cpu}); });
-    std::sort(hot.begin(), hot.end());
-    hot.erase(std::unique(hot.begin(), hot.end()), hot.end());
+    sort_unique(hot);
     for (auto& note : counters.save()) verdict.note(std::move(note));
     if (hot.empty()) return true;
     verdict.report(

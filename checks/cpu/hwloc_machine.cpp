@@ -28,7 +28,7 @@ void steer_hwloc(const std::string& root) {
 
 sys::Library load_hwloc(const std::string& root) {
     steer_hwloc(root);
-    return sys::Library{{"libhwloc.so.15"}};
+    return sys::Library{"libhwloc.so.15"};
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "checks/check.h"
 #include "checks/user_pattern.h"
+#include "core/lists.h"
 #include "node/processes.h"
 
 namespace cluster_check::daemon_running {
@@ -145,9 +146,7 @@ Matches search(const Context& context, const std::optional<UserPattern>& owner, 
         const auto& parts = match.items();
         if (owner && !owner->matches(parts[2].count())) {
             const std::string label = user_label(context.node, parts[2].count());
-            if (std::count(matches.other_users.begin(), matches.other_users.end(), label) == 0) {
-                matches.other_users.push_back(label);
-            }
+            add_once(matches.other_users, label);
         } else {
             (parts[1] == "T" ? matches.stopped : matches.running).push_back(parts[0].to_string());
         }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/lists.h"
 #include "node/files.h"
 
 namespace cluster_check {
@@ -13,7 +14,7 @@ std::vector<PciFunction> adapters_without_device(const Node& node) {
         if (!is_fabric_adapter(node, function) || is_passed_on(node, function)) continue;
         const Strings own = node.list(function.path + "infiniband").names;
         const auto is_its = [&](const RdmaPort& port) {
-            return std::count(own.begin(), own.end(), port.device) != 0 ||
+            return is_among(port.device, own) ||
                    peek_link_name(node, port.device_path() + "device") == function.address;
         };
         if (std::none_of(ports.begin(), ports.end(), is_its)) adapters.push_back(function);

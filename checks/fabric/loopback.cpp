@@ -147,7 +147,7 @@ private:
         return address;
     }
 
-    sys::Library verbs_{{"libibverbs.so.1"}};
+    sys::Library verbs_{"libibverbs.so.1"};
     std::uint8_t port_;
     VerbsStep step_ = VerbsStep::find;
     ibv_context* context_ = nullptr;

@@ -5,6 +5,7 @@
 
 #include "checks/amount.h"
 #include "checks/named_path.h"
+#include "core/lists.h"
 #include "node/paths.h"
 
 namespace cluster_check::fs_space {
@@ -119,14 +120,14 @@ void judge_total(const auto& kind, const Stock& stock, const std::string& place,
 void judge_free(const auto& kind, const Stock& stock, const std::string& place, bool read_only,
                 const Settings& settings, Verdict& verdict) {
     const auto report = [&](Status status, std::uint64_t part, std::string_view what,
-                            std::string expected) {
+                            const std::string& expected) {
         verdict.report(
             status, {
                         .code = kind.low,
                         .subject = place,
                         .observed = fmt::format("{} {} ({}% of {})", kind.format(part), what,
                                                 stock.percent(part), kind.format(stock.usable())),
-                        .expected = std::move(expected),
+                        .expected = expected,
                         .source = "statvfs",
                         .remedies = {Who::admin,
                                      "Remove what finished jobs left behind. The largest folders:",
@@ -218,7 +219,7 @@ void run(const Context& context, Verdict& verdict) {
                 return;
             }
             const Json& device = replies[i].value["device"];
-            if (!named && std::count(devices.begin(), devices.end(), device) != 0) return;
+            if (!named && is_among(device, devices)) return;
             devices.push_back(device);
             summaries.push_back(judge(place, replies[i].value, settings, verdict));
         });

@@ -1,6 +1,7 @@
 #include "checks/gpu/nvml.h"
 #include "checks/gpu/nvml_abi.h"
 #include "checks/gpu/rules.h"
+#include "core/lists.h"
 
 namespace cluster_check::gpu_health {
 namespace {
@@ -56,8 +57,7 @@ Strings values_of(std::span<const Gpu> gpus, std::string_view key) {
     for (const Gpu& gpu : gpus) {
         if (!gpu.about[key].is_null()) values.push_back(gpu.about[key].to_string());
     }
-    std::sort(values.begin(), values.end());
-    values.erase(std::unique(values.begin(), values.end()), values.end());
+    sort_unique(values);
     return values;
 }
 

@@ -3,6 +3,7 @@
 #include "checks/kernel/records.h"
 #include "checks/kernel/xids.h"
 #include "checks/probe_settings.h"
+#include "core/lists.h"
 
 namespace cluster_check::kernel_log {
 namespace {
@@ -51,7 +52,7 @@ Remedy read_log(std::string advice, std::string_view words) {
 Ruling rule_on_xid(const Message& message, const Settings& settings) {
     const auto listed = [&](const auto& param) {
         const auto xids = settings.all(param);
-        return std::count(xids.begin(), xids.end(), message.xid) != 0;
+        return is_among(message.xid, xids);
     };
     if (listed(ignore_xids)) return {};
     const Status usual = message.kind == Kind::xid ? gravity_of_xid(message.xid) : Status::pass;
@@ -131,7 +132,7 @@ Ruling rule_on(const Event& event, const Context& context) {
                      "sudo dmesg -T --level=emerg,alert,crit,err,warn"}};
         case Kind::site_pattern: {
             const Strings fatal = written(settings, fail_on);
-            const bool grave = std::count(fatal.begin(), fatal.end(), message.subject) != 0;
+            const bool grave = is_among(message.subject, fatal);
             return {fail_if(grave),
                     site_pattern,
                     {Who::admin, "Read what surrounds it in the log.", "sudo dmesg -T"},

@@ -20,10 +20,6 @@ bool starts_with_any(std::string_view text, Texts starts) {
                        [&](auto start) { return text.starts_with(start); });
 }
 
-bool contains_any(std::string_view text, Texts parts) {
-    return std::any_of(parts.begin(), parts.end(), [&](auto part) { return contains(text, part); });
-}
-
 /// The address that `text` starts with, as sysfs spells it. Xids leave out the function.
 std::string pci_address(std::string_view text) {
     if (text.starts_with("PCI:")) text.remove_prefix(4);

@@ -8,6 +8,7 @@
 
 #include "core/escape.h"
 #include "core/input.h"
+#include "core/lists.h"
 #include "node/files.h"
 
 namespace cluster_check::flexlm {
@@ -22,11 +23,7 @@ std::uint64_t port_in(std::string_view text) {
 }
 
 std::string host_in(std::string_view text) {
-    const auto fits = [](unsigned char c) {
-        return std::isalnum(c) != 0 || c == '-' || c == '.' || c == '_' || c == ':';
-    };
-    if (text.empty() || text.size() > 253 || text[0] == '-' ||
-        !std::all_of(text.begin(), text.end(), fits)) {
+    if (text.empty() || text.size() > 253 || text[0] == '-' || !is_alphanumeric(text, "-._:")) {
         throw BadInput{"the host's name is missing or has odd characters"};
     }
     return lowercase(text);
@@ -71,9 +68,7 @@ void read_server_line(const Words& row, Service& service) {
     const Server server{host_in(row[1]), has_port ? port_in(row[next]) : 0};
     // A placeholder, which only the server's own copy can make sense of.
     if (server.host == "this_host") return;
-    if (std::count(service.servers.begin(), service.servers.end(), server) == 0) {
-        service.servers.push_back(server);
-    }
+    add_once(service.servers, server);
 }
 
 /// VENDOR name [path] [[OPTIONS=]file] [[PORT=]port]
@@ -82,9 +77,7 @@ void read_vendor_line(const Words& row, Service& service) {
         const bool named = lowercase(row[i]).starts_with("port=");
         if (!named && (i != 4 || !to_unsigned(row[i]))) continue;
         const std::uint64_t port = port_in(row[i].substr(named ? 5 : 0));
-        if (std::count(service.vendor_ports.begin(), service.vendor_ports.end(), port) == 0) {
-            service.vendor_ports.push_back(port);
-        }
+        add_once(service.vendor_ports, port);
     }
 }
 

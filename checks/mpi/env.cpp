@@ -24,11 +24,11 @@ constexpr Probe path_probe{"mpi.trace-path", Probe::Runs::isolated, try_path};
 /// Intel's Trace Collector and VampirTrace write at the end, so a bad path costs the whole run.
 std::optional<Flaw> flaw_of_tracing(const Variable& variable) {
     if (variable.name == "VT_LOGFILE_FORMAT" &&
-        !among(lowercase(variable.value), "ascii stf stfsingle singlestf")) {
+        !is_one_of(lowercase(variable.value), "ascii stf stfsingle singlestf")) {
         return Flaw{bad_value, "STF, SINGLESTF or ASCII", "Correct it, or take the default."};
     }
     constexpr auto folders = "VT_LOGFILE_PREFIX VT_FLUSH_PREFIX VT_PFORM_GDIR VT_PFORM_LDIR";
-    const bool folder = among(variable.name, folders);
+    const bool folder = is_one_of(variable.name, folders);
     if (!folder && variable.name != "VT_CONFIG") return std::nullopt;
     const Reply reply =
         variable.context.node.probe(path_probe, {folder ? "folder" : "file", variable.value});

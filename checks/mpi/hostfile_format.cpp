@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 #include <unordered_map>
 
 #include "checks/mpi/hostfile_table.h"
@@ -15,19 +14,14 @@
 namespace cluster_check::mpi_hostfile {
 namespace {
 
-// Lists of words, with a blank on each side of each.
-constexpr std::string_view count_keys = " slots cpu count cpus ncpus np ";
+constexpr std::string_view count_keys = "slots cpu count cpus ncpus np";
 constexpr std::string_view limit_keys =
-    " max_slots max-slots slots_max slots-max max_cpu max-cpu cpu_max cpu-max"
-    " max_count max-count count_max count-max ";
-constexpr std::string_view user_keys = " user username user-name user_name ";
-constexpr std::string_view open_mpi_keys = " slots cpu count port username user-name user_name ";
-constexpr std::string_view hydra_keys = " binding user ";
-constexpr std::string_view headings = " hosts hostname hostnames nodes nodelist machines ";
-
-bool is_among(std::string_view word, std::string_view list) {
-    return contains(list, fmt::format(" {} ", word));
-}
+    "max_slots max-slots slots_max slots-max max_cpu max-cpu cpu_max cpu-max"
+    " max_count max-count count_max count-max";
+constexpr std::string_view user_keys = "user username user-name user_name";
+constexpr std::string_view open_mpi_keys = "slots cpu count port username user-name user_name";
+constexpr std::string_view hydra_keys = "binding user";
+constexpr std::string_view headings = "hosts hostname hostnames nodes nodelist machines";
 
 bool is_address(const std::string& word) {
     in6_addr unused{};
@@ -40,10 +34,8 @@ bool is_numeral(std::string_view word) {
 }
 
 bool is_name(std::string_view word) {
-    const auto plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
-    const auto inner = [&](char c) { return plain(c) || c == '-' || c == '.'; };
-    return !word.empty() && word.size() <= 253 && plain(word[0]) &&
-           std::all_of(word.begin(), word.end(), inner);
+    return !word.empty() && word.size() <= 253 && is_alphanumeric(word.substr(0, 1), "_") &&
+           is_alphanumeric(word, "_-.");
 }
 
 std::uint64_t slot_count(std::string_view text) {
@@ -58,7 +50,7 @@ bool is_title(std::span<const std::string> row) {
         return [any](const std::string& word) { return word.find_first_of(any) != word.npos; };
     };
     if (row.size() == 1) {
-        return is_among(lowercase(row[0]), headings) ||
+        return is_one_of(lowercase(row[0]), headings) ||
                (row[0].ends_with(':') && !has("0123456789")(row[0]));
     }
     if (std::any_of(row.begin(), row.end(), has("=@")) || has("0123456789")(row[0])) return false;
@@ -185,13 +177,13 @@ private:
 
     void read_option(std::string_view word, Entry& entry) {
         const auto [typed, value] = cut(word, '=');
-        note(is_among(typed, open_mpi_keys) || is_among(typed, limit_keys) ? Form::open_mpi_option
-             : is_among(typed, hydra_keys)                                 ? Form::hydra_option
-                                                                           : Form::other_option);
+        note(is_one_of(typed, open_mpi_keys) || is_one_of(typed, limit_keys) ? Form::open_mpi_option
+             : is_one_of(typed, hydra_keys)                                  ? Form::hydra_option
+                                                                             : Form::other_option);
         const std::string key = lowercase(typed);
-        if (is_among(key, user_keys)) entry.user = value;
-        if (is_among(key, limit_keys)) entry.limit = slot_count(value);
-        if (is_among(key, count_keys)) {
+        if (is_one_of(key, user_keys)) entry.user = value;
+        if (is_one_of(key, limit_keys)) entry.limit = slot_count(value);
+        if (is_one_of(key, count_keys)) {
             set_count(entry, value);
             entry.count_is_option = true;
         }
@@ -223,12 +215,12 @@ private:
     }
 
     void read_cells(std::string_view text) {
-        Strings cells = cells_of(text, columns_->separator);
+        Strings cells = split_cells(text, {&columns_->separator, 1});
         cells.resize(std::max({cells.size(), columns_->name + 1, columns_->count + 1}));
         std::string_view count = cells[columns_->count];
         if (count.ends_with(".0")) count.remove_suffix(2);
         const std::string& name = cells[columns_->name];
-        if (is_among(lowercase(name), " total sum ") && to_unsigned(count) == file.slots()) return;
+        if (is_one_of(lowercase(name), "total sum") && to_unsigned(count) == file.slots()) return;
         note(Form::column_count);
         Entry entry = read_host(name);
         if (count.starts_with("slots=")) count.remove_prefix(6);

@@ -15,7 +15,4 @@ struct Columns {
 /// If the line is a row of headings that names both.
 std::optional<Columns> columns_of(std::string_view text);
 
-/// The cells of a row, trimmed and without their quotes.
-Strings cells_of(std::string_view text, char separator);
-
 }  // namespace cluster_check::mpi_hostfile

@@ -5,6 +5,7 @@
 #include "checks/mpi/pairs_blame.h"
 #include "checks/mpi/pairs_rank.h"
 #include "checks/mpi/ranks.h"
+#include "core/lists.h"
 #include "core/nodeset.h"
 
 namespace cluster_check::mpi_pairs {
@@ -127,9 +128,7 @@ private:
         double worst = 0;
         for (std::size_t rank = 0; rank < names_.size(); ++rank) {
             if (blame.best_us[rank] <= bound_us) continue;
-            const bool unlucky =
-                blame.usual_us <= bound_us &&
-                std::count(blame.undecided.begin(), blame.undecided.end(), rank) > 0;
+            const bool unlucky = blame.usual_us <= bound_us && is_among(rank, blame.undecided);
             if (excused[rank] || unlucky) {
                 undecided_.insert(rank);
                 continue;

@@ -16,6 +16,7 @@
 #include "node/files.h"
 #include "sys/fd.h"
 #include "sys/files.h"
+#include "sys/system.h"
 
 namespace cluster_check::mpi {
 namespace {
@@ -63,9 +64,7 @@ std::vector<ThreadTimes> thread_times() {
         });
     }
     // schedstat lags by up to a tick for a thread that is running, and some kernels lack it.
-    timespec cpu{};
-    ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &cpu);
-    threads[0].cpu_ns = static_cast<std::uint64_t>(cpu.tv_sec * 1'000'000'000LL + cpu.tv_nsec);
+    threads[0].cpu_ns = sys::read_clock(CLOCK_THREAD_CPUTIME_ID).count();
     return threads;
 }
 

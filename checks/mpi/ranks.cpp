@@ -2,6 +2,7 @@
 
 #include "checks/mpi/library.h"
 #include "checks/mpi/rank.h"
+#include "core/lists.h"
 #include "node/caller.h"
 #include "node/commands.h"
 #include "node/machine.h"
@@ -92,7 +93,7 @@ std::optional<std::uint64_t> take_rank_count(Strings& words) {
 void place_by(Strings& words, const char* option, const char* value, const Strings& others) {
     for (auto word = words.begin() + 1; word != words.end();) {
         const std::string_view name = cut(*word, '=').first;
-        if (name != option && std::find(others.begin(), others.end(), name) == others.end()) {
+        if (name != option && !is_among(name, others)) {
             ++word;
             continue;
         }

@@ -12,6 +12,7 @@
 #include "node/files.h"
 #include "node/processes.h"
 #include "sys/fd.h"
+#include "sys/system.h"
 
 namespace cluster_check::mpi {
 namespace {
@@ -82,7 +83,7 @@ public:
     const char* step = "";
 
 private:
-    std::size_t page_ = static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
+    std::size_t page_ = sys::page_size();
     std::size_t bytes_ = std::max<std::size_t>(page_, 16 * KiB);
     void* ring_ = MAP_FAILED;
 };

@@ -8,9 +8,7 @@ namespace {
 /// Word processors and spreadsheets put other kinds of space round numbers and inside them.
 std::string with_plain_spaces(std::string text) {
     for (const std::string_view space : {"\u00a0", "\u202f", "\u2009"}) {
-        for (auto at = text.find(space); at != std::string::npos; at = text.find(space, at)) {
-            text.replace(at, space.size(), " ");
-        }
+        text = replaced(text, space, " ");
     }
     if (!contains(text, "\n")) std::replace(text.begin(), text.end(), '\r', '\n');
     return text;
@@ -18,20 +16,9 @@ std::string with_plain_spaces(std::string text) {
 
 /// Quotes protect a separator. Blanks as the separator come in runs, and a unit may follow one.
 Row cells_of(std::string_view text, std::size_t line, char separator) {
-    Row row{{"", line}};
-    bool quoted = false;
-    for (const char c : text) {
-        if (c == '"') {
-            quoted = !quoted;
-        } else if (!quoted && (c == separator || (separator == ' ' && c == '\t'))) {
-            row.push_back({"", line});
-        } else {
-            row.back().text += c;
-        }
-    }
     Row kept;
-    for (Cell& cell : row) {
-        cell.text = lowercase(trim(cell.text));
+    for (const auto& piece : split_cells(text, separator == ' ' ? " \t" : std::string{separator})) {
+        Cell cell{lowercase(piece), line};
         const bool unit = cell.text.starts_with('(') || cell.text.starts_with('[') ||
                           cell.text == "s" || cell.text == "ms" || cell.text == "min";
         if (separator == ' ' && unit && !kept.empty()) {

@@ -13,7 +13,7 @@ Strings items_of(std::string_view list) {
 
 bool has_item(const Strings& items, std::string_view choices) {
     return std::any_of(items.begin(), items.end(),
-                       [&](const std::string& item) { return among(item, choices); });
+                       [&](const std::string& item) { return is_one_of(item, choices); });
 }
 
 /// An interface, or an RDMA device with or without its port.
@@ -50,9 +50,9 @@ bool has_rdma(const Node& node, std::string_view device = {}) {
 /// Unknown providers get the benefit of the doubt.
 bool provider_can_work(const Node& node, std::string_view provider) {
     provider = cut(provider, ';').first;  // "verbs;ofi_rxm" is a layer on top of verbs.
-    if (among(provider, "verbs efa")) return has_rdma(node);
+    if (is_one_of(provider, "verbs efa")) return has_rdma(node);
     if (provider == "mlx") return has_rdma(node, "mlx") || has_rdma(node, "ib");
-    if (among(provider, "psm2 opx")) return has_rdma(node, "hfi") || has_rdma(node, "op");
+    if (is_one_of(provider, "psm2 opx")) return has_rdma(node, "hfi") || has_rdma(node, "op");
     return provider != "cxi" || exists(node, "/sys/class/cxi");
 }
 
@@ -72,7 +72,7 @@ std::optional<Flaw> flaw_of_fabrics(const Variable& variable, bool old) {
     const auto [first, second] = cut(value, ':');
     const auto between = second.empty() ? first : second;
     constexpr std::string_view old_fabrics = "shm dapl tcp tmi ofa ofi";
-    if (!among(first, old_fabrics) || !among(between, old_fabrics) || second == "shm") {
+    if (!is_one_of(first, old_fabrics) || !is_one_of(between, old_fabrics) || second == "shm") {
         return Flaw{
             bad_value,
             old ? "FABRIC or shm:FABRIC, of dapl, tcp, tmi, ofa and ofi" : "shm:ofi, ofi or shm",
@@ -82,11 +82,11 @@ std::optional<Flaw> flaw_of_fabrics(const Variable& variable, bool old) {
         return Flaw{bad_value, "a network too, for a job on several nodes", "Let Intel MPI choose.",
                     "", true};
     }
-    if (old && among(between, "dapl ofa tmi") && !has_rdma(variable.context.node)) {
+    if (old && is_one_of(between, "dapl ofa tmi") && !has_rdma(variable.context.node)) {
         return Flaw{not_here, "tcp, since this node has no RDMA adapter", "Use TCP here.",
                     "export I_MPI_FABRICS=shm:tcp"};
     }
-    if (old || among(value, "shm ofi shm:ofi")) return std::nullopt;
+    if (old || is_one_of(value, "shm ofi shm:ofi")) return std::nullopt;
     return Flaw{removed, "shm:ofi, ofi or shm, since Intel MPI 2019",
                 "The value is ignored. FI_PROVIDER now chooses the network.",
                 between == "tcp" ? "export I_MPI_FABRICS=shm:ofi FI_PROVIDER=tcp"
@@ -130,11 +130,6 @@ std::optional<Flaw> flaw_of_transports(const Variable& variable) {
 
 }  // namespace
 
-bool among(std::string_view word, std::string_view choices) {
-    const auto all = words(choices);
-    return std::find(all.begin(), all.end(), word) != all.end();
-}
-
 std::optional<Flaw> flaw_of_intel(const Variable& variable) {
     const std::string_view name = std::string_view{variable.name}.substr(sizeof "I_MPI_" - 1);
     const std::string value = lowercase(variable.value);
@@ -144,13 +139,13 @@ std::optional<Flaw> flaw_of_intel(const Variable& variable) {
     if (old) return std::nullopt;
 
     if (name == "OFI_PROVIDER") return flaw_of_providers(variable);
-    if (among(name, "DEVICE FABRICS_LIST FALLBACK FALLBACK_DEVICE") ||
-        (contains(name, "_") && among(cut(name, '_').first, "DAPL OFA TMI TCP"))) {
+    if (is_one_of(name, "DEVICE FABRICS_LIST FALLBACK FALLBACK_DEVICE") ||
+        (contains(name, "_") && is_one_of(cut(name, '_').first, "DAPL OFA TMI TCP"))) {
         return Flaw{removed, "not set, since Intel MPI 2019",
                     "It is ignored. FI_PROVIDER now chooses the network."};
     }
-    const bool on = among(value, "1 on yes enable true");
-    const bool switched = on || among(value, "0 off no disable false");
+    const bool on = is_one_of(value, "1 on yes enable true");
+    const bool switched = on || is_one_of(value, "0 off no disable false");
     if (name == "WAIT_MODE" && !to_unsigned(value)) {
         return Flaw{bad_value, "0 or 1; a word makes MPI_Init abort",
                     "Give a number. mpi.busy-wait finds the settings that really stop spinning.",
@@ -168,7 +163,7 @@ std::optional<Flaw> flaw_of_intel(const Variable& variable) {
 std::optional<Flaw> flaw_of_open_mpi(const Variable& variable) {
     const std::string_view name = std::string_view{variable.name}.substr(sizeof "OMPI_MCA_" - 1);
     const std::string& value = variable.value;
-    if (among(name, "btl pml mtl osc coll io oob plm") &&
+    if (is_one_of(name, "btl pml mtl osc coll io oob plm") &&
         value.find('^', value.find_first_not_of('^')) != std::string::npos) {
         return Flaw{bad_value, "a list to use, or one ^ and then a list to leave out",
                     "A list cannot do both. Correct it, or let Open MPI choose.", "", true};
@@ -182,8 +177,8 @@ std::optional<Flaw> flaw_of_open_mpi(const Variable& variable) {
         }
         return flaw_of_devices(variable, contains(name, "openib"));
     }
-    if (among(name, "mpi_yield_when_idle rmaps_base_oversubscribe") && !to_signed(value) &&
-        !among(lowercase(value), "t true enabled yes y f false disabled no n")) {
+    if (is_one_of(name, "mpi_yield_when_idle rmaps_base_oversubscribe") && !to_signed(value) &&
+        !is_one_of(lowercase(value), "t true enabled yes y f false disabled no n")) {
         return Flaw{bad_value, "0 or 1", "Correct it, or take the default."};
     }
     return std::nullopt;
@@ -191,7 +186,7 @@ std::optional<Flaw> flaw_of_open_mpi(const Variable& variable) {
 
 std::optional<Flaw> flaw_of_libfabric(const Variable& variable) {
     if (variable.name == "FI_PROVIDER") return flaw_of_providers(variable);
-    if (among(variable.name, "FI_TCP_IFACE FI_SOCKETS_IFACE")) {
+    if (is_one_of(variable.name, "FI_TCP_IFACE FI_SOCKETS_IFACE")) {
         return flaw_of_devices(variable, false);
     }
     return std::nullopt;

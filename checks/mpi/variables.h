@@ -31,7 +31,4 @@ std::optional<Flaw> flaw_of_open_mpi(const Variable& variable);
 std::optional<Flaw> flaw_of_libfabric(const Variable& variable);
 std::optional<Flaw> flaw_of_ucx(const Variable& variable);
 
-/// Whether `word` is among the blank-separated `choices`.
-bool among(std::string_view word, std::string_view choices);
-
 }  // namespace cluster_check::mpi_env

@@ -7,6 +7,7 @@
 #include "checks/perf/access.h"
 #include "checks/perf/tools.h"
 #include "node/machine.h"
+#include "sys/system.h"
 
 namespace cluster_check::perf_buffers {
 namespace {
@@ -18,7 +19,7 @@ constexpr Code codes[] = {too_large};
 
 constexpr const char* allowance_path = "/proc/sys/kernel/perf_event_mlock_kb";
 
-Reply get_page_size(const ProbeCall&) { return {::sysconf(_SC_PAGESIZE)}; }
+Reply get_page_size(const ProbeCall&) { return {sys::page_size()}; }
 constexpr Probe page_size_probe{"page-size", Probe::Runs::here, get_page_size};
 
 /// The kernel's accounting, in pages.

@@ -10,6 +10,7 @@
 #include <array>
 
 #include "checks/perf/open_event.h"
+#include "core/lists.h"
 #include "node/caller.h"
 #include "sys/child.h"
 
@@ -50,9 +51,7 @@ int rehearse(bool kernel_mode) {
 }
 
 Reply make_calls(const ProbeCall& call) {
-    const auto given = [&](std::string_view word) {
-        return std::find(call.args.begin(), call.args.end(), word) != call.args.end();
-    };
+    const auto given = [&](std::string_view word) { return is_among(word, call.args); };
     std::optional<WithoutCapabilities> ordinary;
     if (given("ordinary")) ordinary.emplace();
 

@@ -8,6 +8,7 @@
 #include <ctime>
 
 #include "checks/perf/open_event.h"
+#include "sys/system.h"
 
 // The linker names the bounds of a section, so the workload's addresses need no symbol table.
 extern "C" const char __start_sampled_workload[];
@@ -20,12 +21,6 @@ namespace {
 [[gnu::noinline, gnu::section("sampled_workload")]] void workload() {
     volatile std::uint64_t state = 1;
     for (int step = 0; step < 400'000; ++step) state = state * 6364136223846793005 + 1;
-}
-
-Duration thread_time() {
-    timespec time{};
-    ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return std::chrono::seconds{time.tv_sec} + Duration{time.tv_nsec / 1000};
 }
 
 /// Nothing is ever consumed, so a full ring stops instead of wrapping round.
@@ -58,13 +53,13 @@ Reply take_samples(const ProbeCall& call) {
     if (!event) return {Json::object({{"open_error", errno}})};
 
     // A header page, and room for 256 samples or more.
-    const auto page = static_cast<std::uint64_t>(::sysconf(_SC_PAGESIZE));
+    const auto page = sys::page_size();
     void* const map = ::mmap(nullptr, 2 * page, PROT_READ | PROT_WRITE, MAP_SHARED, event.get(), 0);
     if (map == MAP_FAILED) return {Json::object({{"map_error", errno}})};
 
-    const Duration end = thread_time() + parse_duration(call.args[1]);
+    const Duration end = sys::thread_cpu_time() + parse_duration(call.args[1]);
     ::ioctl(event.get(), PERF_EVENT_IOC_ENABLE, 0);
-    while (thread_time() < end) workload();
+    while (sys::thread_cpu_time() < end) workload();
     ::ioctl(event.get(), PERF_EVENT_IOC_DISABLE, 0);
 
     const std::uint64_t written =

@@ -10,24 +10,15 @@
 namespace cluster_check::process_table {
 namespace {
 
-using Names = std::initializer_list<std::string_view>;
-
-bool is_one_of(std::string_view name, Names names) {
-    return std::find(names.begin(), names.end(), name) != names.end();
-}
-
-bool mentions(std::string_view text, Names parts) {
-    return std::any_of(parts.begin(), parts.end(), [&](auto part) { return contains(text, part); });
-}
-
 bool starts_jobs(const Process& process) {
-    return is_one_of(process.name, {"slurmstepd", "pbs_mom", "sge_shepherd", "sbatchd", "res",
-                                    "flux-imp", "flux-shell", "condor_starter"});
+    return is_one_of(
+        process.name,
+        "slurmstepd pbs_mom sge_shepherd sbatchd res flux-imp flux-shell condor_starter");
 }
 
 /// Flux's broker is left out: it runs on login nodes too, and users start their own.
 bool awaits_jobs(const Process& process) {
-    return is_one_of(process.name, {"slurmd", "pbs_mom", "sge_execd", "sbatchd", "condor_startd"});
+    return is_one_of(process.name, "slurmd pbs_mom sge_execd sbatchd condor_startd");
 }
 
 enum class Home { job, service, neither };
@@ -35,13 +26,13 @@ enum class Home { job, service, neither };
 /// A process that has left its parent is still in the control group that it was started in.
 Home home_of(const Node& node, const Process& process) {
     const std::string groups = node.read(fmt::format("/proc/{}/cgroup", process.pid)).text;
-    if (mentions(groups, {"/job_", "slurmstepd.scope/", "/pbs_jobs", "/torque/", "/lsf/"})) {
+    if (contains_any(groups, {"/job_", "slurmstepd.scope/", "/pbs_jobs", "/torque/", "/lsf/"})) {
         return Home::job;
     }
     for (const auto line : lines(groups)) {
         if (contains(line, "/kubepods")) return Home::service;
         const auto unit = base_name(line);
-        const bool runs_for_users = mentions(
+        const bool runs_for_users = contains_any(
             unit, {"ssh", "cron", "atd.", "slurmd", "pbs", "sge", "lsf", "condor", "flux"});
         if (contains(line, "/system.slice/") && unit.ends_with(".service") && !runs_for_users) {
             return Home::service;

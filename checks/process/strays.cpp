@@ -3,6 +3,7 @@
 #include "checks/check.h"
 #include "checks/probe_settings.h"
 #include "checks/process/jobs.h"
+#include "core/lists.h"
 
 namespace cluster_check::process_strays {
 namespace {
@@ -46,8 +47,7 @@ Reply list_strays(const ProbeCall& call) {
         Strings names;
         for (const Process* process : processes) {
             if (pids.size() < most_shown) pids.push_back(std::to_string(process->pid));
-            if (names.size() <= most_shown &&
-                std::count(names.begin(), names.end(), process->name) == 0) {
+            if (names.size() <= most_shown && !is_among(process->name, names)) {
                 names.push_back(process->name);
             }
         }

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "core/lists.h"
 #include "node/files.h"
+#include "sys/system.h"
 
 namespace cluster_check::process_table {
 namespace {
@@ -29,7 +31,7 @@ Table gather_table(const Node& node) {
     const auto is_ours = [&](const Process& process) {
         if (top == nullptr || process.start_ticks < top->start_ticks) return false;
         const auto line = table.lineage(&process);
-        return std::find(line.begin(), line.end(), top) != line.end();
+        return is_among(top, line);
     };
     for (const Process& process : table.all) {
         if (process.alive() && !is_ours(process)) table.others.push_back(&process);
@@ -58,13 +60,8 @@ std::vector<const Process*> Table::lineage(const Process* process) const {
 
 const Table& read_table(const Node& node) { return node.once(gather_table); }
 
-Duration ticks_to_time(std::uint64_t ticks) {
-    const auto bounded = static_cast<std::int64_t>(std::min<std::uint64_t>(ticks, 1ULL << 48));
-    return Duration{1s} / ::sysconf(_SC_CLK_TCK) * bounded;
-}
-
 Duration age_of(const Process& process, Duration uptime) {
-    return std::max(uptime - ticks_to_time(process.start_ticks), Duration{});
+    return std::max(uptime - sys::ticks_to_time(process.start_ticks), Duration{});
 }
 
 bool name_matches(const Pattern& pattern, const Process& process) {

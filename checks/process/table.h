@@ -21,7 +21,6 @@ struct Table {
 
 const Table& read_table(const Node& node);
 
-Duration ticks_to_time(std::uint64_t ticks);
 Duration age_of(const Process& process, Duration uptime);
 
 /// Like `matches`, but allows for the kernel's cutting of names to 15 bytes.

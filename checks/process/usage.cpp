@@ -7,6 +7,7 @@
 #include "checks/user_pattern.h"
 #include "node/machine.h"
 #include "node/state.h"
+#include "sys/system.h"
 
 namespace cluster_check::process_usage {
 namespace {
@@ -99,8 +100,8 @@ struct Limits {
                              const std::string& limit) {
             list.push(Json::array({param.name, found, limit}));
         };
-        const Duration used = ticks_to_time(process.cpu_ticks);
-        const auto resident = capped_product(process.resident_pages, ::sysconf(_SC_PAGESIZE));
+        const Duration used = sys::ticks_to_time(process.cpu_ticks);
+        const auto resident = capped_product(process.resident_pages, sys::page_size());
         // Ticks are too coarse to give a rate for less than a second.
         const double percent = lived < 1s ? 0 : 100 * to_seconds(used) / to_seconds(lived);
         if (cpu && percent > *cpu) {

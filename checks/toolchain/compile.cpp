@@ -1,5 +1,6 @@
 #include "checks/check.h"
 #include "checks/toolchain/trial.h"
+#include "core/lists.h"
 #include "node/commands.h"
 
 namespace cluster_check::toolchain_compile {
@@ -104,7 +105,7 @@ std::vector<Trial> plan_trials(const Context& context, Verdict& verdict) {
     const std::optional<bool> mpi = context.settings.find(with_mpi);
     std::vector<Trial> trials;
     for (const Language& language : toolchain::languages()) {
-        if (!named.empty() && std::count(named.begin(), named.end(), &language) == 0) continue;
+        if (!named.empty() && !is_among(&language, named)) continue;
         const auto plan = [&](Trial trial, bool needed) {
             trial.compiler = choose_compiler(context, trial);
             if (!trial.compiler.empty()) {

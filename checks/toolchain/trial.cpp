@@ -10,6 +10,7 @@
 #include "core/escape.h"
 #include "sys/command.h"
 #include "sys/files.h"
+#include "sys/system.h"
 
 namespace cluster_check::toolchain {
 namespace {
@@ -50,8 +51,8 @@ constexpr Language known_languages[] = {
 class TemporaryFolder {
 public:
     TemporaryFolder() {
-        const char* const chosen = std::getenv("TMPDIR");
-        const std::string parent = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
+        const std::string chosen = sys::own_variable("TMPDIR");
+        const std::string parent = chosen.empty() ? "/tmp" : chosen;
         path_ = sys::absolute_path(parent + "/cluster-check.XXXXXX");
         if (::mkdtemp(path_.data()) == nullptr) {
             throw Unreadable{fmt::format("cannot build in {}: {}", parent, error_text(errno))};

@@ -1,5 +1,6 @@
 #include "checks/check.h"
 #include "checks/mpi/family.h"
+#include "core/lists.h"
 #include "node/loader.h"
 
 namespace cluster_check::udev_shadow {
@@ -28,8 +29,7 @@ std::optional<Fault> fault_of(const Node& node, const FoundLibrary& library) {
     const FoundLibrary system = find_libraries(node, {library.name}, "").front();
     Strings lacking = system.versions;
     std::erase_if(lacking, [&](const std::string& version) {
-        return std::count(library.versions.begin(), library.versions.end(), version) != 0 ||
-               version == system.soname;
+        return is_among(version, library.versions) || version == system.soname;
     });
     if (lacking.empty()) return std::nullopt;
     return Fault{foreign,

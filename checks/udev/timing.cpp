@@ -14,6 +14,8 @@
 
 #if CLUSTER_CHECK_UDEV
 #include <libudev.h>
+
+#include "sys/system.h"
 #endif
 
 namespace cluster_check::udev_timing {
@@ -94,12 +96,6 @@ Reply time_command(const ProbeCall& call) {
 
 #if CLUSTER_CHECK_UDEV
 
-Duration thread_cpu_time() {
-    timespec time{};
-    ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return time.tv_sec * 1s + time.tv_nsec / 1000 * 1us;
-}
-
 /// Frees nothing: the probe's process ends with the scan.
 std::uint64_t enumerate_devices(const sys::Library& library) {
     auto* const udev = LIBRARY_FUNCTION(library, udev_new)();
@@ -116,7 +112,7 @@ std::uint64_t enumerate_devices(const sys::Library& library) {
 }
 
 Reply time_scan(const ProbeCall& call) {
-    const sys::Library library{{"libudev.so.1", "libudev.so.0"}};
+    const sys::Library library{"libudev.so.1", "libudev.so.0"};
     if (library.absent()) return {"libudev is not installed", ENOPKG};
     if (library.find<void>("udev_new") == nullptr) {
         throw Unreadable{
@@ -125,10 +121,10 @@ Reply time_scan(const ProbeCall& call) {
     }
     Sampler sampler{[&, task = own_task()] { return sleeps(call.node, task); }};
     const sys::Deadline started = sys::now();
-    const Duration cpu_before = thread_cpu_time();
+    const Duration cpu_before = sys::thread_cpu_time();
     const std::uint64_t devices = enumerate_devices(library);
     return reply_of(
-        Timing{sys::now() - started, thread_cpu_time() - cpu_before, sampler.stop(), devices});
+        Timing{sys::now() - started, sys::thread_cpu_time() - cpu_before, sampler.stop(), devices});
 }
 
 #else
