@@ -64,7 +64,7 @@ std::optional<double> peek_rate(const Node& node, const RdmaPort& port) {
 std::optional<std::uint64_t> peek_lid(const Node& node, const RdmaPort& port) {
     // A port that never had one shows 0 or 0xffff.
     const auto lid = peek_count(node, port.path + "lid");
-    return lid == 0 || lid == 0xffff ? std::nullopt : lid;
+    return lid && *lid != 0 && *lid != 0xffff ? lid : std::nullopt;
 }
 
 std::string describe_state(const Node& node, const RdmaPort& port) {

@@ -53,7 +53,7 @@ Result judge_command(const PlannedJob& planned) {
 
 }  // namespace
 
-Preflight::Preflight(Request request, const Strings& command, const Strings& invocation)
+Preflight::Preflight(const Request& request, const Strings& command, const Strings& invocation)
     : run_{request}, planned_{plan_safely(run_, request, command, invocation)} {
     run_.plan_for(planned_.job);
 }

@@ -10,7 +10,7 @@ namespace cluster_check {
 class Preflight {
 public:
     /// Throws BadInput, as Run does.
-    Preflight(Request request, const Strings& command, const Strings& invocation);
+    Preflight(const Request& request, const Strings& command, const Strings& invocation);
 
     /// Each call judges the limits as they are then.
     Report report();

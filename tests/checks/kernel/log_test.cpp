@@ -77,9 +77,9 @@ TEST_CASE("log: each kind of message gets its verdict") {
         {"NMI watchdog: Enabled. Permanently consumes one hw-PMU counter.", "pass"},
         {"BUG: kernel NULL pointer dereference, address: 0000", "warn oops"},
     };
-    for (const auto& [text, expected] : cases) {
-        INFO(std::string{text});
-        CHECK(Logged{}.say(text).judge() == expected);
+    for (const auto& each : cases) {
+        INFO(std::string{each.first});
+        CHECK(Logged{}.say(each.first).judge() == each.second);
     }
 }
 
