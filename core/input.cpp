@@ -1,7 +1,6 @@
 #include "core/input.h"
 
 #include <fmt/core.h>
-#include <iconv.h>
 
 #include <algorithm>
 #include <bit>
@@ -32,19 +31,34 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
     return row.back();
 }
 
-std::string from_utf16(std::string bytes) {
-    std::string text(bytes.size() * 2, '\0');
-    char* in = bytes.data();
-    char* out = text.data();
-    std::size_t in_left = bytes.size();
-    std::size_t out_left = text.size();
-    iconv_t converter = ::iconv_open("UTF-8", "UTF-16");
-    if (reinterpret_cast<std::intptr_t>(converter) != -1) {
-        ::iconv(converter, &in, &in_left, &out, &out_left);
-        ::iconv_close(converter);
+void append_utf8(std::string& text, std::uint32_t point) {
+    constexpr std::uint32_t marks[] = {0x00, 0xc0, 0xe0, 0xf0};
+    int more = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
+    text += static_cast<char>(marks[more] | point >> 6 * more);
+    while (more-- > 0) text += static_cast<char>(0x80 | (point >> 6 * more & 0x3f));
+}
+
+/// `bytes` start with a byte order mark. Not by iconv, which needs modules that a small image
+/// lacks, and whose header is another library's under conda.
+std::string from_utf16(std::string_view bytes) {
+    const auto malformed = [] { return BadInput{"cannot be read as UTF-16; save it as UTF-8"}; };
+    const std::size_t high = bytes[0] == '\xfe' ? 0 : 1;
+    const auto take_unit = [&]() -> std::uint32_t {
+        if (bytes.size() < 2) throw malformed();
+        const std::string_view unit = std::exchange(bytes, bytes.substr(2));
+        return static_cast<std::uint8_t>(unit[high]) << 8 |
+               static_cast<std::uint8_t>(unit[1 - high]);
+    };
+    std::string text;
+    for (take_unit(); !bytes.empty();) {
+        std::uint32_t point = take_unit();
+        if (point >= 0xd800 && point < 0xe000) {
+            const std::uint32_t second = take_unit();
+            if (point >= 0xdc00 || second < 0xdc00 || second >= 0xe000) throw malformed();
+            point = 0x10000 + ((point - 0xd800) << 10) + (second - 0xdc00);
+        }
+        append_utf8(text, point);
     }
-    if (in_left != 0) throw BadInput{"cannot be read as UTF-16; save it as UTF-8"};
-    text.resize(text.size() - out_left);
     return text;
 }
 
@@ -61,10 +75,7 @@ bool looks_like_utf8(std::string_view bytes) {
 
 std::string from_latin1(std::string_view bytes) {
     std::string text;
-    for (const unsigned char c : bytes) {
-        if (c >= 0x80) text += static_cast<char>(0xc0 | c >> 6);
-        text += static_cast<char>(c >= 0x80 ? c & 0xbf : c);
-    }
+    for (const unsigned char c : bytes) append_utf8(text, c);
     return text;
 }
 
@@ -101,7 +112,7 @@ std::size_t choose(std::string_view kind, std::string_view name,
 std::string plain_text(std::string_view bytes) {
     std::string converted;
     if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) {
-        bytes = converted = from_utf16(std::string{bytes});
+        bytes = converted = from_utf16(bytes);
     }
     if (bytes.starts_with("\xef\xbb\xbf")) bytes.remove_prefix(3);
     if (!looks_like_utf8(bytes)) bytes = converted = from_latin1(bytes);

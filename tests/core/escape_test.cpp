@@ -47,7 +47,10 @@ TEST_CASE("input: however a file was saved") {
     CHECK(plain_text({"\xfe\xff\0x", 4}) == "x");
     CHECK(plain_text("caf\xe9 \xb5") == "café µ");
     CHECK(plain_text("café €") == "café €");
-    CHECK_THROWS_AS(plain_text("\xff\xfex"), BadInput);
+    CHECK(plain_text({"\xfe\xff\x00\xe9\x20\xac\xd8\x34\xdd\x1e", 10}) == "é€\U0001d11e");
+    for (const auto* broken :
+         {"\xff\xfex", "\xfe\xff\xd8\x34", "\xfe\xff\xd8\x34\x20\xac", "\xfe\xff\xdd\x1e\xdd\x1e"})
+        CHECK_THROWS_AS(plain_text(broken), BadInput);
 }
 
 }  // namespace
