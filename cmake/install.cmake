@@ -30,4 +30,4 @@ install(CODE "
     set(ENV{CMAKE_INSTALL_ALWAYS} 1)")
 install(FILES "${service}" packaging/cluster-check-prometheus.timer DESTINATION "${CLUSTER_CHECK_UNITDIR}")
 
-include("${CMAKE_CURRENT_LIST_DIR}/hooks.cmake" OPTIONAL)
+include("${CMAKE_CURRENT_LIST_DIR}/hooks.cmake")

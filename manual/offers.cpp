@@ -2,6 +2,7 @@
 
 #include "cli/manual.h"
 #include "core/lists.h"
+#include "runner/hook_config.h"
 
 namespace cluster_check::manual {
 namespace {
@@ -44,6 +45,7 @@ Offer offer_after(const Option& option, const Checks& checks) {
 }
 
 Offer offer_after(const Subcommand& command) {
+    if (command.name == "hook") return {"words", {std::begin(hook_names), std::end(hook_names)}};
     if (contains(command.operands, "CHECK")) return {"checks"};
     if (contains(command.operands, "COMMAND")) return {"command"};
     return {command.operands.starts_with('-') ? "nothing" : "files"};

@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/manual.h"
+#include "runner/hook_config.h"
 
 namespace cluster_check::manual {
 namespace {
@@ -17,6 +18,10 @@ void describe_commands(Page& page) {
         terms.push_back({fmt::format("cluster-check {}", trim(usage)), as_sentence(command.help)});
     }
     page.terms({"Command", "Meaning"}, terms);
+    page.prose(
+        fmt::format("The hooks are {}. Each is also installed in libexec/cluster-check, as an "
+                    "executable that needs no arguments.",
+                    join(Strings(std::begin(hook_names), std::end(hook_names)), ", ")));
 }
 
 void describe_options(Page& page) {

@@ -36,6 +36,7 @@ step_packages() {
     cp "$out"/*.deb "$root/tmp/package.deb"
     in_root dpkg --install /tmp/package.deb
     main_job "${job_in_root[@]}" /usr/bin/cluster-check
+    in_root /usr/libexec/cluster-check/slurm-prolog --version
     [[ -z $(in_root dpkg --verify cluster-check) ]]
     in_root dpkg --purge cluster-check
     [[ -z $(find "$root"/{etc,usr} -name '*cluster-check*') ]]

@@ -24,6 +24,7 @@ test_an_installation_works() {
     done
     run as_user "$prefix/bin/cluster-check" limits.files --format json --state-dir "$work/state"
     expect_json '.results | length == 1'
+    expect_equal "$(realpath "$prefix"/libexec/cluster-check/* | sort -u)" "$prefix/bin/cluster-check"
 
     local units=$prefix/lib/systemd/system
     if command -v systemd-analyze >/dev/null; then
@@ -96,6 +97,7 @@ list prefl>|list prefl
 -q report sit> --nodes-file sit>|-q report site.toml --nodes-file site.toml
 --sysroot some-f>x|--sysroot some-folder/x
 --set limits.files.mi>4096 expl>|--set limits.files.min=4096 explain
+hook slurm-h> --dry>|hook slurm-health --dry-run
 --exe>|--exe
 --ranks 4 preflight --exe>|--ranks 4 preflight --exec
 preflight -- sha256s> sit>|preflight -- sha256sum site.toml
