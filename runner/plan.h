@@ -20,7 +20,7 @@ struct Selection {
     Strings with;         ///< To run as well.
     Strings skip;
     std::optional<Scope> scope;  ///< Checks of the other scope are left out.
-    Strings overrides;  ///< Each "ID.PARAM=VALUE".
+    Strings overrides;           ///< Each "ID.PARAM=VALUE".
     std::optional<Duration> timeout;
     /// Instead of "default": the checks that matter for this job. With "full", the active ones too.
     std::optional<Job> preflight;

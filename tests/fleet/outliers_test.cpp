@@ -70,7 +70,8 @@ TEST_CASE("outliers: a metric counts if it is declared, far out, and on the bad 
         const double speed = n == 1 ? 150 : n == 2 ? 200 : n == 3 ? 450 : n == 4 ? 280 : 300;
         node.metric("bench.memory", "gb_per_s", speed);
         node.metric("cpu.load", "load_1m", n == 5 ? 64 : 0.1);
-        node.metric("plugin.site", "ms", n == 6 ? 90 : 10).metric("plugin.site", "drops", n / 20);
+        node.metric("plugin.site", "ms", n == 6 ? 90 : 10)
+            .metric("plugin.site", "drops", n == 20 ? 1 : 0);
         node.metric("plugin.site", "scattered", n * 100);
     });
     REQUIRE(outliers_in(fleet) == "cn[001-002] gb_per_s; cn006 ms");

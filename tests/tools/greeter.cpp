@@ -22,10 +22,10 @@ int main(int argc, char** argv) {
     if (bound != 0 || ::listen(listener, argc > 2 ? 16 : 0) != 0) return 1;
     std::puts("ready");
     std::fflush(stdout);
-    while (argc > 2) {
+    if (argc <= 2) return ::pause();
+    for (;;) {
         const int caller = ::accept(listener, nullptr, nullptr);
         ::send(caller, argv[2], std::strlen(argv[2]), MSG_NOSIGNAL);
         ::close(caller);
     }
-    ::pause();
 }
