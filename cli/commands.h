@@ -26,6 +26,4 @@ std::span<const Subcommand> subcommands();
 #include "cli/commands.def"
 #undef COMMAND
 
-std::string help_text();
-
 }  // namespace cluster_check

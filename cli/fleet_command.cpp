@@ -10,6 +10,7 @@
 #include "runner/errand.h"
 #include "sys/fd.h"
 #include "sys/files.h"
+#include "sys/system.h"
 
 namespace cluster_check {
 namespace {
@@ -87,7 +88,7 @@ fleet::Order order_for(const Options& options, const std::optional<fleet::BatchJ
     arguments.insert(arguments.end(), rest.begin(), rest.end());
     if (!options.fleet.all_nodes) return order;
     for (const char* name : job_variables) {
-        const std::string value = fleet::environment_value(name);
+        const std::string value = sys::own_variable(name);
         order.environment.push_back(value.empty() ? name : fmt::format("{}={}", name, value));
     }
     order.hostfile_variable = job->hostfile_variable;

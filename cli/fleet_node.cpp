@@ -10,6 +10,7 @@
 #include "preflight/preflight.h"
 #include "runner/errand.h"
 #include "sys/memory_file.h"
+#include "sys/system.h"
 
 namespace cluster_check {
 namespace {
@@ -74,7 +75,7 @@ int run_fleet_order(const Strings& arguments) {
     sys::change_environment(order.environment);
     std::optional<sys::MemoryFile> hostfile;
     if (const auto& name = order.hostfile_variable;
-        !name.empty() && !is_reachable(fleet::environment_value(name.c_str()), R_OK, patience)) {
+        !name.empty() && !is_reachable(sys::own_variable(name.c_str()), R_OK, patience)) {
         sys::change_environment({name + "=" + hostfile.emplace(order.hostfile).path()});
     }
 

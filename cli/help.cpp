@@ -1,22 +1,29 @@
-#include "cli/commands.h"
+#include "cli/help.h"
+
 #include "reports/layout.h"
 
 namespace cluster_check {
+
+std::string usage_of(const Subcommand& command) {
+    return std::string{trim(fmt::format("{} {}", command.name, command.operands))};
+}
+
+std::string usage_of(const Option& option) {
+    const auto letter = option.letter == 0 ? "" : fmt::format("-{}, ", option.letter);
+    return std::string{trim(fmt::format("{}--{} {}", letter, option.name, option.value))};
+}
 
 std::string help_text() {
     std::string out =
         "Says what on this node will break a job or a profiler run, and how to fix it.\n\nUsage\n";
     for (const Subcommand& command : subcommands()) {
-        const auto usage = fmt::format("{} {}", command.name, command.operands);
-        out += hanging(fmt::format("  cluster-check {:<25}", trim(usage)), 41, command.help);
+        out += hanging(fmt::format("  cluster-check {:<25}", usage_of(command)), 41, command.help);
     }
     out += "\nCHECK is an id (fabric.ports), an area (fabric) or a glob.\n";
     std::string_view group;
     for (const Option& option : option_table()) {
         if (std::exchange(group, option.group) != option.group) out += fmt::format("\n{}\n", group);
-        const auto letter = option.letter == 0 ? "" : fmt::format("-{}, ", option.letter);
-        const auto usage = fmt::format("{}--{} {}", letter, option.name, option.value);
-        out += hanging(fmt::format("  {:<23}", usage), 25, option.help);
+        out += hanging(fmt::format("  {:<23}", usage_of(option)), 25, option.help);
     }
     return out +
            "\nExit status: 0 no failure; 1 a failure; 2 bad usage or config, nothing was run;\n"

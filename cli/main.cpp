@@ -4,6 +4,7 @@
 #include "checks/catalog.h"
 #include "checks/mpi/rank.h"
 #include "cli/fleet_run.h"
+#include "cli/help.h"
 #include "core/lists.h"
 #include "hooks/hook.h"
 

@@ -1,3 +1,4 @@
+// Every option, once. Parsing, --help, the man page and the completions all read this table.
 #include "cli/options.h"
 
 namespace cluster_check {

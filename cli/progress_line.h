@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "cli/options.h"
-#include "fleet/nodes.h"
 #include "sys/fd.h"
+#include "sys/system.h"
 
 namespace cluster_check {
 
@@ -15,7 +15,7 @@ public:
     ProgressLine(const Options& options, std::size_t asked)
         : asked_{asked},
           wanted_{options.detail != Style::Detail::quiet && ::isatty(STDERR_FILENO) == 1 &&
-                  fleet::environment_value("TERM") != "dumb"} {}
+                  sys::own_variable("TERM") != "dumb"} {}
     ProgressLine(const ProgressLine&) = delete;
     ProgressLine& operator=(const ProgressLine&) = delete;
     ~ProgressLine() {

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "core/lists.h"
 #include "core/nodeset.h"
 #include "fleet/tolerance.h"
 #include "runner/run.h"
@@ -81,8 +82,7 @@ public:
                          [](const auto& a, const auto& b) {
                              return std::pair{b.status(), a.type} < std::pair{a.status(), b.type};
                          });
-        std::sort(changed.begin(), changed.end());
-        changed.erase(std::unique(changed.begin(), changed.end()), changed.end());
+        sort_unique(changed);
         diff.changed = NodeGroup::of(std::move(changed));
     }
 

@@ -5,9 +5,11 @@
 #include "checks/mpi/family.h"
 #include "core/escape.h"
 #include "core/input.h"
+#include "node/commands.h"
 #include "node/live.h"
 #include "runner/errand.h"
 #include "sys/files.h"
+#include "sys/system.h"
 
 namespace cluster_check::fleet {
 namespace {
@@ -32,7 +34,7 @@ sys::Command clush_command(const Dispatch& dispatch) {
 
 /// Debian's pdsh would use rsh unless it is told otherwise.
 std::string pdsh_transport() {
-    std::string name = environment_value("PDSH_RCMD_TYPE");
+    std::string name = sys::own_variable("PDSH_RCMD_TYPE");
     if (name.empty()) sys::read_file("/etc/pdsh/rcmd_default", name, KiB);
     return trim(name).empty() ? "ssh" : std::string{trim(name)};
 }
@@ -53,7 +55,7 @@ sys::Command pdsh_command(const Dispatch& dispatch) {
         extend(command.argv,
                {"/bin/sh", "-c", R"(exec "$@" <"$0")", dispatch.input_path, transport});
         if (transport == "ssh") {
-            extend(command.argv, shell_split(environment_value("PDSH_SSH_ARGS_APPEND")));
+            extend(command.argv, shell_split(sys::own_variable("PDSH_SSH_ARGS_APPEND")));
             extend(command.argv, {"-a", "-x", "-oBatchMode=yes"});
         }
         command.argv.emplace_back("%h");
@@ -102,6 +104,13 @@ sys::Command mpirun_command(Via via, const Wave& wave, const Dispatch& dispatch)
     }
     extend(command.argv, dispatch.command);
     return command;
+}
+
+/// Where the shell would find a program; empty if nowhere, or if PATH does not answer.
+std::string locate_program(const std::string& name, Duration patience) {
+    const Errand look = [&] { return find_program(LiveNode{}, name).value_or(""); };
+    const Reply reply = run_errands({&look, 1}, patience).front();
+    return reply.error == 0 ? reply.value.text() : "";
 }
 
 }  // namespace

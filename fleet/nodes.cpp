@@ -4,17 +4,17 @@
 #include <fmt/core.h>
 
 #include <cctype>
-#include <cstdlib>
 #include <unordered_set>
 
 #include "checks/mpi/hostfile_format.h"
 #include "core/escape.h"
 #include "core/input.h"
+#include "core/lists.h"
 #include "core/nodeset.h"
 #include "node/commands.h"
-#include "node/live.h"
 #include "runner/errand.h"
 #include "sys/fd.h"
+#include "sys/system.h"
 
 namespace cluster_check::fleet {
 namespace {
@@ -22,9 +22,7 @@ namespace {
 constexpr std::string_view set_operators = "!&^";
 
 void require_plain_name(const std::string& name) {
-    const auto plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
-    const auto inner = [&](char c) { return plain(c) || c == '-' || c == '.'; };
-    if (!plain(name.at(0)) || !std::all_of(name.begin(), name.end(), inner)) {
+    if (name.empty() || !is_alphanumeric(name.substr(0, 1), "_") || !is_alphanumeric(name, "_-.")) {
         throw BadInput{fmt::format("'{}' is not a node's name", shortened(name, 80))};
     }
 }
@@ -103,8 +101,7 @@ void add_nodes_file(const NodeChoice& choice, ChosenNodes& chosen) {
 }
 
 void sort_names(Strings& names) {
-    std::sort(names.begin(), names.end());
-    names.erase(std::unique(names.begin(), names.end()), names.end());
+    sort_unique(names);
     std::sort(names.begin(), names.end(), natural_less);
 }
 
@@ -161,7 +158,7 @@ ChosenNodes choose_nodes(const NodeChoice& choice, const Strings& usual) {
 std::optional<BatchJob> find_batch_job(Duration patience) {
     BatchJob job;
     for (const char* name : {"SLURM_JOB_NODELIST", "SLURM_NODELIST"}) {
-        const std::string set = environment_value(name);
+        const std::string set = sys::own_variable(name);
         if (set.empty()) continue;
         job.slurm = true;
         at_place(name, [&] { append_names(job.nodes, NodeSet{set}.names()); });
@@ -175,25 +172,14 @@ std::optional<BatchJob> find_batch_job(Duration patience) {
         return job;
     };
     for (const char* name : {"PBS_NODEFILE", "PE_HOSTFILE", "LSB_DJOB_HOSTFILE"}) {
-        const std::string path = environment_value(name);
+        const std::string path = sys::own_variable(name);
         if (path.empty()) continue;
         job.hostfile_variable = name;
         return at_place(name, [&] { return take(text_of_nodes_file(path, patience), path); });
     }
-    const std::string pairs = environment_value("LSB_MCPU_HOSTS");
+    const std::string pairs = sys::own_variable("LSB_MCPU_HOSTS");
     if (pairs.empty()) return std::nullopt;
     return take(pairs, "LSB_MCPU_HOSTS");
-}
-
-std::string locate_program(const std::string& name, Duration patience) {
-    const Errand look = [&] { return find_program(LiveNode{}, name).value_or(""); };
-    const Reply reply = run_errands({&look, 1}, patience).front();
-    return reply.error == 0 ? reply.value.text() : "";
-}
-
-std::string environment_value(const char* name) {
-    const char* const value = std::getenv(name);
-    return value == nullptr ? "" : value;
 }
 
 }  // namespace cluster_check::fleet

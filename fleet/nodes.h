@@ -38,10 +38,4 @@ struct BatchJob {
 /// Nothing outside a job of Slurm, PBS, Grid Engine or LSF. Throws BadInput.
 std::optional<BatchJob> find_batch_job(Duration patience);
 
-/// Where the shell would find a program; empty if nowhere, or if PATH does not answer.
-std::string locate_program(const std::string& name, Duration patience);
-
-/// The value of an environment variable; empty if there is none.
-std::string environment_value(const char* name);
-
 }  // namespace cluster_check::fleet

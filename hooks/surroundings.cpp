@@ -15,13 +15,6 @@
 namespace cluster_check::hooks {
 namespace {
 
-Strings whole_environment() {
-    Strings entries;
-    for (char** entry = ::environ; entry != nullptr && *entry != nullptr; ++entry)
-        entries.emplace_back(*entry);
-    return entries;
-}
-
 std::string value_of(const char* name) { return name == nullptr ? "" : sys::own_variable(name); }
 
 /// Its environment is its pod's, which is where a container's GPU libraries are named.
@@ -46,7 +39,7 @@ const Consumer* started_as(std::string_view argv0) {
 void shed_loader_settings(const Consumer& consumer, const Strings& arguments) {
     if (consumer.role == Role::adviser || runs_in_pod(consumer)) return;
     bool any = false;
-    for (const auto& entry : whole_environment()) {
+    for (const auto& entry : sys::own_environment()) {
         if (!entry.starts_with("LD_") || !contains(entry, "=")) continue;
         any = ::unsetenv(std::string{cut(entry, '=').first}.c_str()) == 0 || any;
     }
@@ -63,7 +56,7 @@ Surroundings leave_surroundings(const Consumer& consumer) {
     if (consumer.role == Role::adviser) {
         const std::string task = value_of("SLURM_LOCALID");
         found.later_task = !task.empty() && task != "0";
-        found.job_environment = whole_environment();
+        found.job_environment = sys::own_environment();
     } else if (consumer.family == "slurm") {
         // slurmd makes the environment of these hooks itself.
         found.node = value_of("SLURMD_NODENAME");

@@ -1,6 +1,6 @@
 #include "manual/pages.h"
 
-#include "cli/commands.h"
+#include "cli/help.h"
 #include "cli/manual.h"
 #include "runner/hook_config.h"
 
@@ -14,8 +14,8 @@ std::string as_sentence(std::string_view text) {
 void describe_commands(Page& page) {
     std::vector<Term> terms;
     for (const Subcommand& command : subcommands()) {
-        const auto usage = fmt::format("{} {}", command.name, command.operands);
-        terms.push_back({fmt::format("cluster-check {}", trim(usage)), as_sentence(command.help)});
+        terms.push_back(
+            {fmt::format("cluster-check {}", usage_of(command)), as_sentence(command.help)});
     }
     page.terms({"Command", "Meaning"}, terms);
     page.prose(
@@ -28,10 +28,8 @@ void describe_options(Page& page) {
     std::string_view group;
     for (const Option& option : option_table()) {
         if (std::exchange(group, option.group) != option.group) page.subsection(group);
-        const auto letter = option.letter == 0 ? "" : fmt::format("-{}, ", option.letter);
-        const auto usage = fmt::format("{}--{} {}", letter, option.name, option.value);
         const auto takers = words(option.only_for);
-        page.terms({"Option", "Meaning"}, {{std::string{trim(usage)}, as_sentence(option.help),
+        page.terms({"Option", "Meaning"}, {{usage_of(option), as_sentence(option.help),
                                             join(Strings(takers.begin(), takers.end()), ", ")}});
     }
 }

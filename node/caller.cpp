@@ -8,6 +8,7 @@
 
 #include "core/pattern.h"
 #include "node/files.h"
+#include "sys/system.h"
 
 namespace cluster_check {
 namespace {
@@ -54,8 +55,8 @@ Reply get_variable(const ProbeCall& call) {
 
 Reply list_variables(const ProbeCall& call) {
     Strings names;
-    for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
-        const auto name = cut(*entry, '=').first;
+    for (const auto& entry : sys::own_environment()) {
+        const auto name = cut(entry, '=').first;
         if (glob_matches(call.args[0], name)) names.emplace_back(name);
     }
     std::sort(names.begin(), names.end());

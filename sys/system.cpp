@@ -29,4 +29,11 @@ std::string own_variable(const char* name) {
     return value == nullptr ? "" : value;
 }
 
+Strings own_environment() {
+    Strings entries;
+    for (char** entry = ::environ; entry != nullptr && *entry != nullptr; ++entry)
+        entries.emplace_back(*entry);
+    return entries;
+}
+
 }  // namespace cluster_check::sys

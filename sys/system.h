@@ -5,6 +5,7 @@
 #include <ctime>
 
 #include "core/quantity.h"
+#include "core/text.h"
 
 namespace cluster_check::sys {
 
@@ -20,5 +21,8 @@ std::uint64_t page_size();
 
 /// Empty if it is not set.
 std::string own_variable(const char* name);
+
+/// Each as "NAME=VALUE".
+Strings own_environment();
 
 }  // namespace cluster_check::sys

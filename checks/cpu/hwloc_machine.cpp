@@ -4,17 +4,16 @@
 
 #include <cstdlib>
 
+#include "sys/system.h"
+
 namespace cluster_check {
 namespace {
 
 /// hwloc is steered by its environment, so a caller's HWLOC_XMLFILE would describe another machine.
 void steer_hwloc(const std::string& root) {
-    Strings inherited;
-    for (char** entry = ::environ; *entry != nullptr; ++entry) {
-        const auto name = cut(*entry, '=').first;
-        if (name.starts_with("HWLOC_")) inherited.emplace_back(name);
+    for (const auto& entry : sys::own_environment()) {
+        if (entry.starts_with("HWLOC_")) ::unsetenv(std::string{cut(entry, '=').first}.c_str());
     }
-    for (const auto& name : inherited) ::unsetenv(name.c_str());
 
     // The plugins load libraries for GPUs and XML. The x86 backend visits every CPU in turn, and
     // would describe this machine in place of a captured one.

@@ -1,3 +1,4 @@
+// Fits a curve to the times of runs at several numbers of ranks.
 #include <algorithm>
 #include <cmath>
 
