@@ -89,6 +89,11 @@ std::vector<Reply> LiveNode::probe_each(const Probe& probe, std::span<const Stri
             replies[i] = call(sys::now() + allowed);
         } else if (const auto* stuck = sys::find_stuck(stuck_, probe_key(probe.name, calls[i]))) {
             replies[i] = Reply::expiry(stuck->age, stuck->pid);
+        } else if (probe.runs == Probe::Runs::watching) {
+            replies[i] = call(sys::now() + allowed);
+            if (replies[i].error != Reply::expired) continue;
+            const sys::Killed program{probe_key(probe.name, calls[i]), ::getsid(0)};
+            sys::remember_survivors(state_, {&program, 1});
         } else {
             asked.push_back(i);
             tasks.push_back({

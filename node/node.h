@@ -83,8 +83,9 @@ struct ProbeCall {
 struct Probe {
     enum class Runs {
         here,      ///< In the check's process. For what cannot block and changes nothing in it.
+        watching,  ///< Likewise, for one that starts a program and gives it up by the deadline.
         isolated,  ///< In another process, which expires before the check does.
-        together,  ///< Likewise, and every call of a batch starts at once in a new process.
+        together,  ///< The same, and every call of a batch starts at once in a new process.
     };
 
     std::string_view name;

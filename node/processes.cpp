@@ -4,6 +4,7 @@
 #include <pwd.h>
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "node/caller.h"
 #include "node/files.h"
@@ -12,21 +13,51 @@
 namespace cluster_check {
 namespace {
 
-std::vector<sys::ProcessStat> gather_processes(const Node& node) {
-    std::vector<sys::ProcessStat> processes;
-    for (const auto pid : find_numbered(node, "/proc", "")) {
-        const std::string path = fmt::format("/proc/{}/stat", pid);
-        const Answer stat = node.read(path);
-        // A table with holes would make a running daemon look dead.
-        if (stat.error == EMFILE || stat.error == ENFILE || stat.error == ENOMEM) {
-            throw Unreadable{fmt::format("cannot read {}: {}", path, error_text(stat.error))};
-        }
-        if (auto process = sys::parse_process_stat(stat.text))
+/// Read no further than anybody has asked.
+struct ProcessTable {
+    std::vector<pid_t> pids;
+    mutable std::size_t tried = 0;
+    mutable std::vector<sys::ProcessStat> processes;
+    mutable std::unordered_map<pid_t, Strings> command_lines;
+
+    /// Adds one more to `processes`. False at the end.
+    bool read_next(const Node& node) const {
+        while (tried < pids.size()) {
+            auto process = stat_of(node, pids[tried]);
+            ++tried;
+            if (!process) continue;
             processes.push_back(std::move(*process));
+            return true;
+        }
+        if (processes.empty()) refuse_empty(node);
+        return false;
     }
-    if (processes.empty() && node.captured()) throw Skip{"no processes are in this tree"};
-    if (processes.empty()) throw Unreadable{"/proc lists no processes"};
-    return processes;
+
+    [[noreturn]] static void refuse_empty(const Node& node) {
+        if (node.captured()) throw Skip{"no processes are in this tree"};
+        throw Unreadable{"/proc lists no processes"};
+    }
+};
+
+ProcessTable list_processes(const Node& node) {
+    ProcessTable table;
+    for (const auto pid : find_numbered(node, "/proc", "")) {
+        table.pids.push_back(static_cast<pid_t>(pid));
+    }
+    if (table.pids.empty()) ProcessTable::refuse_empty(node);
+    table.processes.reserve(table.pids.size());  // So that none ever moves.
+    return table;
+}
+
+/// Empty if the process has gone.
+std::string read_process_file(const Node& node, pid_t pid, std::string_view name) {
+    std::string path = "/proc/" + std::to_string(pid);
+    Answer answer = node.read(path.append("/").append(name));
+    // A table with holes would make a running daemon look dead.
+    if (answer.error == EMFILE || answer.error == ENFILE || answer.error == ENOMEM) {
+        throw Unreadable{fmt::format("cannot read {}: {}", path, error_text(answer.error))};
+    }
+    return std::move(answer.text);
 }
 
 /// Answers "name NAME" with a uid and "uid UID" with a name, or null.
@@ -53,21 +84,42 @@ constexpr Probe user_probe{"user", Probe::Runs::isolated, ask_name_service};
 
 }  // namespace
 
+const std::vector<pid_t>& process_ids(const Node& node) { return node.once(list_processes).pids; }
+
 const std::vector<sys::ProcessStat>& read_processes(const Node& node) {
-    return node.once(gather_processes);
+    const ProcessTable& table = node.once(list_processes);
+    while (table.read_next(node)) {
+    }
+    return table.processes;
+}
+
+const sys::ProcessStat* first_process(const Node& node, const ProcessTest& wanted) {
+    const ProcessTable& table = node.once(list_processes);
+    for (std::size_t i = 0; i < table.processes.size() || table.read_next(node); ++i) {
+        if (wanted(table.processes[i])) return &table.processes[i];
+    }
+    return nullptr;
+}
+
+std::optional<sys::ProcessStat> stat_of(const Node& node, pid_t pid) {
+    return sys::parse_process_stat(read_process_file(node, pid, "stat"));
 }
 
 std::optional<std::uint64_t> real_uid_of(const Node& node, pid_t pid) {
-    const std::string status = node.read(fmt::format("/proc/{}/status", pid)).text;
+    const std::string status = read_process_file(node, pid, "status");
     const auto uids = words(field(status, "Uid").value_or(""));
     return uids.empty() ? std::nullopt : to_unsigned(uids[0]);
 }
 
-Strings command_line_of(const Node& node, pid_t pid) {
-    const std::string text = node.read(fmt::format("/proc/{}/cmdline", pid)).text;
-    if (trim(text).empty()) return {};
+const Strings& command_line_of(const Node& node, pid_t pid) {
+    auto& known = node.once(list_processes).command_lines;
+    if (const auto found = known.find(pid); found != known.end()) return found->second;
+    const std::string text = read_process_file(node, pid, "cmdline");
+    Strings& argv = known[pid];
+    if (trim(text).empty()) return argv;
     const auto arguments = split(trim(text), '\0');
-    return {arguments.begin(), arguments.end()};
+    argv.assign(arguments.begin(), arguments.end());
+    return argv;
 }
 
 bool others_are_hidden(const Node& node) {

@@ -57,6 +57,7 @@ const Stuck* find_stuck(std::span<const Stuck> stuck, std::string_view key) {
 void remember_survivors(const StateFolder& state, std::span<const Killed> killed) {
     if (killed.empty()) return;
     for (const ProcessStat& process : all_process_stats()) {
+        if (process.pid == ::getpid()) continue;
         for (const auto& [key, session] : killed) {
             // One that is asleep was not killed, and the end of the run will see to it.
             if (process.session != session || !process.alive() || process.state == 'S') continue;

@@ -109,7 +109,7 @@ Reply run_and_search(const ProbeCall& call) {
     return {std::move(reply)};
 }
 
-constexpr Probe run_probe{"command.run", Probe::Runs::together, run_and_search};
+constexpr Probe run_probe{"command.run", Probe::Runs::watching, run_and_search};
 
 void run(const Context& context, Verdict& verdict) {
     const Settings& settings = context.settings;

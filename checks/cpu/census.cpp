@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "checks/cpu/hwloc_machine.h"
 #include "node/files.h"
@@ -58,9 +59,13 @@ std::uint64_t count_cores(const Node& node) { return count_masks(node, "thread_s
 
 Census take_census(const Node& node) {
     const std::uint64_t threads = online_cpus(node).size();
-    // The loader can hang on a library path that is on a dead mount: leave time to do without.
+    // The check has a worker to itself. But the loader can hang on a library path that is on a dead
+    // mount, and then there must be time to do without.
+    Probe probe = census_probe;
+    if (std::getenv("LD_LIBRARY_PATH") == nullptr && !node.captured())
+        probe.runs = Probe::Runs::here;
     const Reply reply =
-        node.probe(census_probe, {}, std::min<Duration>(2s, sys::time_left(node.deadline()) / 2));
+        node.probe(probe, {}, std::min<Duration>(2s, sys::time_left(node.deadline()) / 2));
     if (reply.error == 0) {
         const auto& counts = reply.value.items();
         return {counts.at(0).count(), counts.at(1).count(), counts.at(2).count(),

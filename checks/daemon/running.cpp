@@ -54,21 +54,23 @@ public:
           // Our own command line may well hold the pattern.
           own_{node_.captured() ? "" : trim(node_.read("/proc/self/cmdline").text)} {}
 
-    /// Trusts the kernel's names. Where any name will do, it tries those that `args` mentions.
+    /// The first by the kernel's names. Where any name will do, it tries those that `args`
+    /// mentions.
     void quickly() {
-        for (const auto& each : read_processes(node_)) {
+        first_process(node_, [&](const sys::ProcessStat& each) {
             if (!(any_name() ? contains(whole_.text(), each.name) : name_.finds(each.name)))
-                continue;
+                return false;
             const bool plain = whole_.text() == "*" && each.name != "sshd";
             if (plain || fits(each, command_line_of(node_, each.pid))) add(each);
-        }
+            return !found.items().empty();
+        });
     }
 
     void thoroughly() {
         if (any_name()) return by_arguments();
         for (const auto& each : read_processes(node_)) {
             if (!each.alive()) continue;
-            if (fits(each, each.kernel_thread ? Strings{} : command_line_of(node_, each.pid)))
+            if (each.kernel_thread ? fits(each, {}) : fits(each, command_line_of(node_, each.pid)))
                 add(each);
         }
     }
@@ -80,13 +82,10 @@ private:
 
     /// One file for each process, and a second only for those that may match.
     void by_arguments() {
-        const auto pids = find_numbered(node_, "/proc", "");
-        if (pids.empty()) return quickly();  // Which says why there are none.
-        for (const auto pid : pids) {
-            const Strings argv = command_line_of(node_, static_cast<pid_t>(pid));
+        for (const pid_t pid : process_ids(node_)) {
+            const Strings& argv = command_line_of(node_, pid);
             if (!argv.empty() && !whole_.matches(join(argv, " "))) continue;
-            const auto each =
-                sys::parse_process_stat(node_.read(fmt::format("/proc/{}/stat", pid)).text);
+            const auto each = stat_of(node_, pid);
             if (each && fits(*each, argv)) add(*each);
         }
     }
@@ -126,8 +125,7 @@ Reply find_processes(const ProbeCall& call) {
     return {std::move(finder.found)};
 }
 
-constexpr Probe by_name{"processes.find", Probe::Runs::here, find_processes, true};
-constexpr Probe by_command_line{"processes.search", Probe::Runs::isolated, find_processes, true};
+constexpr Probe find_probe{"processes.find", Probe::Runs::here, find_processes, true};
 
 struct Matches {
     Strings running;  ///< Their pids.
@@ -140,7 +138,7 @@ Matches search(const Context& context, const std::optional<UserPattern>& owner, 
     const Strings args{settings[process].text(),
                        settings.given(arguments) ? settings[arguments].text() : "*",
                        thorough ? "thorough" : "quick"};
-    const Reply reply = context.node.probe(thorough ? by_command_line : by_name, args);
+    const Reply reply = context.node.probe(find_probe, args);
     Matches matches;
     for (const Json& match : reply.require("the process table").items()) {
         const auto& parts = match.items();
@@ -188,7 +186,6 @@ void run(const Context& context, Verdict& verdict) {
         throw Unreadable{"/proc hides other users' processes (hidepid): " + error_text(EACCES)};
     }
     verdict.fact("running", !matches.running.empty());
-    verdict.metric("processes", all.size());
     verdict.summary(name + (matches.running.empty() ? " is not running" : " is running"));
 
     const auto fail = [&](const Code& code, std::string observed, Remedy remedy) {

@@ -93,6 +93,23 @@ struct Limits {
           cpu_time{settings.find(max_cpu_time).value_or(Duration::max())},
           age{settings.find(max_age).value_or(Duration::max())} {}
 
+    /// Whether the machine's totals leave room for any process to be above a limit.
+    [[nodiscard]] bool can_be_exceeded(const Node& node) const {
+        if (address_space != unlimited || std::min(cpu_time, age) != Duration::max()) return true;
+        if (cpu) {
+            // Not just those online: a process may have used others before they went offline.
+            const auto cpus =
+                parse_number_list(peek_text(node, "/sys/devices/system/cpu/possible").value_or(""));
+            if (!cpus || cpus->empty() || *cpu < 100.0 * static_cast<double>(cpus->size()))
+                return true;
+        }
+        if (memory == unlimited) return false;
+        const auto resident = [&](auto kind) {
+            return find_meminfo(node, kind).value_or(unlimited);
+        };
+        return memory < capped_sum(resident("AnonPages"), resident("Mapped"));
+    }
+
     /// For each that is exceeded: the parameter, what was found and the limit.
     [[nodiscard]] Json exceeded_by(const Process& process, Duration lived) const {
         Json list = Json::array();
@@ -132,9 +149,10 @@ struct Limits {
 
 Reply find_offenders(const ProbeCall& call) {
     const Settings settings = from_arguments(call.args);
-    const Table& table = read_table(call.node);
     const Limits bounds{call.node, settings};
     const Selector selector{call.node, settings};
+    if (!bounds.can_be_exceeded(call.node)) return {Json::object({{"count", 0}})};
+    const Table& table = read_table(call.node);
     const Duration uptime = read_uptime(call.node);
     Json offenders = Json::array();
     std::size_t count = 0;

@@ -49,6 +49,13 @@ TEST_CASE("running: retitled daemons, long names, paths and scripts") {
     CHECK(judged(script, {"process=tuned", "args=* -P"}) == "fail not-running(tuned)");
 }
 
+TEST_CASE("running: the first of that name does not speak for the rest") {
+    FakeNode node = with_process("munged").process(50, "munged", 101);
+    CHECK(judged(node, {"process=munged", "user=munge"}) == "pass");
+    CHECK(judged(with_process("slurmd", "", 'T').process(50, "slurmd"), {"process=slurmd"}) ==
+          "pass");
+}
+
 TEST_CASE("running: one that must not") {
     CHECK(judged(with_process("xmrig"), {"process=xmrig", "running=false"}) ==
           "fail forbidden(xmrig)");

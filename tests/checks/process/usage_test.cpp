@@ -34,6 +34,17 @@ TEST_CASE("usage: each limit") {
     }
 }
 
+TEST_CASE("usage: processes are read only if the machine's totals let one be above the limit") {
+    FakeNode node = running({hog(20, "solver", 1001)});
+    node.file("/sys/devices/system/cpu/possible", "0-3\n")
+        .file("/proc/meminfo", "MemTotal: 9000000 kB\nAnonPages: 1000000 kB\nMapped: 48576 kB\n");
+    CHECK(verdict(run_check(id, node, {"max_cpu=399%"})) == "fail cpu(solver)");
+    CHECK(verdict(run_check(id, node, {"max_memory=1023MiB"})) == "fail memory(solver)");
+    node.broken("/proc/20/stat", EMFILE);
+    CHECK(verdict(run_check(id, node, {"max_cpu=400%", "max_memory=1GiB"})) == "pass");
+    CHECK(verdict(run_check(id, node, {"max_cpu=400%", "max_age=1h"})) == "error unreadable");
+}
+
 TEST_CASE("usage: which processes an entry speaks of") {
     const FakeNode node =
         running({hog(20, "solver", 1001), hog(21, "make", 1002), hog(22, "a-long-daemon-name", 0)});
