@@ -4,6 +4,7 @@ project(cluster-check VERSION 0.1.0 LANGUAGES CXX)
 option(CLUSTER_CHECK_UDEV "Scan devices through libudev" ON)
 option(CLUSTER_CHECK_TESTS "Build the tests" OFF)
 option(CLUSTER_CHECK_WERROR "Treat warnings as errors" OFF)
+option(CLUSTER_CHECK_SANITIZE "Build with ASan, UBSan and libFuzzer; needs clang" OFF)
 option(CLUSTER_CHECK_UNITY "Compile each folder as one unit: several times faster from cold" ON)
 
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
@@ -51,6 +52,12 @@ if(CLUSTER_CHECK_UDEV)
 endif()
 
 add_library(cluster_check STATIC)
+if(CLUSTER_CHECK_SANITIZE)
+    set(sanitizers -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all)
+    target_compile_options(cluster_check PUBLIC ${sanitizers} -gline-tables-only -D_GLIBCXX_ASSERTIONS)
+    target_compile_options(cluster_check PRIVATE -O1)
+    target_link_options(cluster_check PUBLIC ${sanitizers})
+endif()
 add_folders(cluster_check core sys node checks runner reports preflight nhc fleet hooks cli)
 embed_text(cluster_check reports/page_files.h page_markup reports/page/page.html)
 embed_text(cluster_check reports/page_files.h page_style reports/page/page.css)
@@ -67,7 +74,7 @@ set_source_files_properties(checks/bench/kernels.cpp checks/bench/loads.cpp
 add_executable(cluster-check cli/main.cpp)
 target_link_libraries(cluster-check PRIVATE cluster_check)
 target_link_options(cluster-check PRIVATE -static-libstdc++ -static-libgcc
-    LINKER:--gc-sections LINKER:--as-needed)
+    LINKER:--gc-sections LINKER:--as-needed LINKER:-z,relro,-z,now)
 # conda's compilers always add their own library folder to the program's search path. The checks
 # must load the node's libraries, and root must load none from a user's folder.
 if(CMAKE_CXX_COMPILER MATCHES "-conda-[^/]*$")

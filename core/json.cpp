@@ -80,13 +80,22 @@ Json parse_by_library(std::string_view text) {
 }
 
 void write_text(const std::string& text, std::string& out) {
-    const auto plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
-    if (std::all_of(text.begin(), text.end(), plain)) {
-        out.append(1, '"').append(text).append(1, '"');
-    } else {
+    const auto usual = [](char c) { return (c >= ' ' && c <= '~') || c == '\n'; };
+    if (!std::all_of(text.begin(), text.end(), usual)) {
         // All ASCII, so that not even a C1 control reaches a terminal that shows the JSON.
         out += nlohmann::json(text).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
+        return;
     }
+    const auto special = [](char c) { return c == '"' || c == '\\' || c == '\n'; };
+    out += '"';
+    for (auto from = text.begin(); from != text.end();) {
+        const auto next = std::find_if(from, text.end(), special);
+        out.append(std::to_address(from), static_cast<std::size_t>(next - from));
+        if (next == text.end()) break;
+        out.append(1, '\\').append(1, *next == '\n' ? 'n' : *next);
+        from = next + 1;
+    }
+    out += '"';
 }
 
 void write_json(const Json& value, std::string& out) {

@@ -1,6 +1,6 @@
 // Reads valid JSON several times faster than the library does. Part of json.cpp.
-// It decides nothing by itself: an escape, a byte beyond ASCII and every mistake go to the library.
-// simdjson would do as well, but distributions ship it only as a shared library.
+// It decides little by itself: a rare escape, a byte beyond ASCII and any mistake go to the
+// library. simdjson would do as well, but distributions ship it only as a shared library.
 #pragma once
 
 #include <algorithm>
@@ -96,18 +96,22 @@ private:
 
     bool read_text(std::string& text) {
         const char* const quote = at_;
-        const char* at = std::find_if(quote + 1, end_, [](unsigned char c) { return !plain[c]; });
+        const char* at = quote + 1;
+        for (;; at += 2) {
+            const char* const from = at;
+            at = std::find_if(at, end_, [](unsigned char c) { return !plain[c]; });
+            text.append(from, static_cast<std::size_t>(at - from));
+            const char escaped = end_ - at > 1 && *at == '\\' ? at[1] : '\0';
+            if (escaped != 'n' && escaped != '"' && escaped != '\\') break;
+            text += escaped == 'n' ? '\n' : escaped;
+        }
         const bool simple = at != end_ && *at == '"';
         for (; at != end_ && *at != '"'; ++at) {
             if (*at == '\\' && ++at == end_) return false;
         }
         if (at == end_) return false;
         at_ = at + 1;
-        if (simple) {
-            text.append(quote + 1, static_cast<std::size_t>(at - quote - 1));
-        } else {
-            text = means_.slowly({quote, at_}).text();
-        }
+        if (!simple) text = means_.slowly({quote, at_}).text();
         return true;
     }
 

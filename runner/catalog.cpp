@@ -51,7 +51,13 @@ std::vector<const Check*> Catalog::select(std::string_view name) const {
 }
 
 bool names_check(std::string_view name, std::string_view id) {
-    const std::string wanted = lowercase(trim(name));
+    name = trim(name);
+    // Every name is tried on every check, and most differ from the first letter on.
+    if (!name.empty() && std::isalpha(static_cast<unsigned char>(name[0])) != 0 &&
+        !id.starts_with(static_cast<char>(name[0] | 0x20))) {
+        return false;
+    }
+    const std::string wanted = lowercase(name);
     return wanted == area_of(id) || glob_matches(wanted, lowercase(id));
 }
 

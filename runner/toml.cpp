@@ -22,6 +22,10 @@ BadInput too_deep(std::string_view place) {
 
 /// The library bounds nested values but not dotted keys, and overflows its stack on a long one.
 void refuse_deep_keys(std::string_view text, const std::string& file) {
+    const auto dotty = [](std::string_view line) {
+        return std::count(line.begin(), line.end(), '.') >= deepest_toml;
+    };
+    if (const auto all = split(text, '\n'); std::none_of(all.begin(), all.end(), dotty)) return;
     std::string_view closer;  // What ends the string or comment that we are in.
     int dots = 0;
     for (std::size_t i = 0; i < text.size(); ++i) {

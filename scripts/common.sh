@@ -72,6 +72,12 @@ configure() {
 # For tests and lint, which hold our own code to a stricter standard than a user's compiler.
 configure_for_development() { configure -DCLUSTER_CHECK_TESTS=ON -DCLUSTER_CHECK_WERROR=ON; }
 
+# In a build folder of its own, with clang, whose runtime has libFuzzer.
+configure_with_sanitizers() {
+    build=$build-sanitize
+    CXX=clang++ configure -DCLUSTER_CHECK_TESTS=ON -DCLUSTER_CHECK_SANITIZE=ON -DCMAKE_BUILD_TYPE=None
+}
+
 # compile [TARGET]: silent when there is nothing to do.
 compile() {
     ninja -C "$build" -j "$(nproc)" "$@" </dev/null |

@@ -2,10 +2,18 @@ require_header(doctest/doctest.h doctest)
 
 # Unit tests: one program, and one ctest entry for each *_test.cpp.
 add_executable(unit-tests support/main.cpp)
-add_folders(unit-tests support core sys node checks runner reports preflight nhc fleet hooks cli)
+add_folders(unit-tests support core sys node checks runner reports preflight nhc fleet hooks cli fuzz)
 target_link_libraries(unit-tests PRIVATE cluster_check)
 target_compile_options(unit-tests PRIVATE -O0)
 target_compile_definitions(unit-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+set_source_files_properties(fuzz/replay_test.cpp PROPERTIES
+    COMPILE_DEFINITIONS TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
+
+if(CLUSTER_CHECK_SANITIZE)
+    add_executable(fuzzer EXCLUDE_FROM_ALL
+        fuzz/main.cpp fuzz/targets.cpp support/fake_node.cpp support/scene.cpp)
+    target_link_libraries(fuzzer PRIVATE cluster_check -fsanitize=fuzzer)
+endif()
 
 file(GLOB_RECURSE unit_files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *_test.cpp)
 foreach(file IN LISTS unit_files)

@@ -5,6 +5,8 @@
 #include "checks/catalog.h"
 #include "runner/plan.h"
 #include "sys/files.h"
+#include "sys/state_folder.h"
+#include "tests/support/scene.h"
 
 namespace cluster_check {
 namespace {
@@ -33,6 +35,11 @@ Result run_check(std::string_view id, const Node& node, const Strings& settings,
     const Instance instance = make_plan(catalog, {}, selection).at(0);
     Result result = evaluate({*instance.check, node, instance.settings, job});
     check_obligations(*instance.check, result);
+    if (const char* const folder = std::getenv("CLUSTER_CHECK_SCENES");
+        folder != nullptr && dynamic_cast<const FakeNode*>(&node) != nullptr) {
+        const std::string scene = write_scene(id, selection.overrides, job, node);
+        sys::write_whole(fmt::format("{}/{}", folder, sys::record_name(id, scene)), scene, 0644);
+    }
     return result;
 }
 
