@@ -21,7 +21,7 @@ test_a_process_runs_stops_and_ends() {
     kill -KILL "$pid"
     eventually test ! -e "/proc/$pid/exe"
     check daemon.running --set "daemon.running.process=*" --set "daemon.running.args=*$name*"
-    expect_verdict daemon.running "fail not-running(*)"
+    expect_verdict daemon.running "fail not-running($name)"
 }
 
 reach() { check daemon.reachable --set "daemon.reachable.address=$1" "${@:2}"; }
