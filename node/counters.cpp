@@ -55,22 +55,21 @@ void Counters::load(const Json& record) {
     for (const auto& [key, value] : record["counters"].members()) {
         const auto& row = value.items();
         if (row.size() != 5) throw BadInput{"not a counter"};
-        tracks_.push_back({key, row[0].count(), time_of(row[1]), row[2].count(), time_of(row[3]),
-                           time_of(row[4])});
+        tracks_[key] = {row[0].count(), time_of(row[1]), row[2].count(), time_of(row[3]),
+                        time_of(row[4])};
     }
     saved_ = time_of(record["saved"]);
 }
 
 Counters::Track* Counters::find(const std::string& key) {
-    const auto track = std::find_if(tracks_.begin(), tracks_.end(),
-                                    [&](const Track& known) { return known.key == key; });
-    return track == tracks_.end() ? nullptr : &*track;
+    const auto track = tracks_.find(key);
+    return track == tracks_.end() ? nullptr : &track->second;
 }
 
 std::optional<Growth> Counters::since_first_seen(const std::string& key, std::uint64_t total,
                                                  Allowance allowance) {
     if (Track* const track = find(key)) return advance(*track, total, allowance);
-    tracks_.push_back({key, total, now_});
+    tracks_[key] = {total, now_};
     changed_ = true;
     return std::nullopt;
 }
@@ -88,9 +87,9 @@ std::optional<Growth> Counters::since_zero(const std::string& key, std::uint64_t
         return advance(*track, total, allowance);
     }
     if (total == 0) return std::nullopt;
-    tracks_.push_back({key, 0, std::max(began, saved_.value_or(began))});
+    Track& track = tracks_[key] = {0, std::max(began, saved_.value_or(began))};
     changed_ = true;
-    return advance(tracks_.back(), total, allowance);
+    return advance(track, total, allowance);
 }
 
 std::optional<Growth> Counters::advance(Track& track, std::uint64_t total, Allowance allowance) {
@@ -124,10 +123,9 @@ Strings Counters::save() const {
     std::string trouble = trouble_;
     if (trouble.empty() && (changed_ || !saved_ || now_ - *saved_ >= refresh_record_after)) {
         Json counters = Json::object();
-        for (const Track& track : tracks_) {
-            counters.add(track.key,
-                         Json::array({track.mark, track.marked.count(), track.excess,
-                                      track.excess_from.count(), track.excess_seen.count()}));
+        for (const auto& [key, track] : tracks_) {
+            counters.add(key, Json::array({track.mark, track.marked.count(), track.excess,
+                                           track.excess_from.count(), track.excess_seen.count()}));
         }
         const Json record = Json::object({{"saved", now_.count()}, {"counters", counters}});
         trouble = remember(node_, name_, record);

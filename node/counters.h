@@ -2,6 +2,8 @@
 // must not be missed, so what is judged is their growth from one run to another.
 #pragma once
 
+#include <map>
+
 #include "node/node.h"
 
 namespace cluster_check {
@@ -48,7 +50,6 @@ public:
 
 private:
     struct Track {
-        std::string key;
         std::uint64_t mark = 0;  ///< The reading that growth is measured from.
         Duration marked{};
         std::uint64_t excess = 0;  ///< The latest growth beyond the allowance, if any.
@@ -65,7 +66,7 @@ private:
     Duration keep_;
     Duration now_{};                 ///< Since boot, as are all times here.
     std::optional<Duration> saved_;  ///< When the record was written.
-    std::vector<Track> tracks_;
+    std::map<std::string, Track> tracks_;
     bool changed_ = false;
     bool damaged_ = false;
     std::string trouble_;

@@ -88,15 +88,18 @@ Json RecordingNode::tape() const {
     return tape;
 }
 
-ReplayNode::ReplayNode(std::span<const Json* const> tapes, bool captured)
-    : tapes_{tapes.begin(), tapes.end()}, captured_{captured} {}
+ReplayNode::ReplayNode(std::span<const Json* const> tapes, bool captured, const Json* own)
+    : tapes_{tapes}, captured_{captured} {
+    if (own != nullptr) index(*own);
+}
+
+void ReplayNode::index(const Json& tape) const {
+    for (const auto& [key, answers] : tape.members()) tracks_.emplace(key, Track{&answers});
+}
 
 Reply ReplayNode::play(std::string_view verb, std::string_view subject) const {
     const std::string asked = question(verb, subject);
-    while (!tracks_.contains(asked) && indexed_ < tapes_.size()) {
-        for (const auto& [key, answers] : tapes_[indexed_++]->members())
-            tracks_.emplace(key, Track{&answers});
-    }
+    while (!tracks_.contains(asked) && indexed_ < tapes_.size()) index(*tapes_[indexed_++]);
     const auto found = tracks_.find(asked);
     if (found == tracks_.end() || found->second.answers->items().empty()) {
         throw Unreadable{"the snapshot did not record this: " + shortened(asked, 200)};

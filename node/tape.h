@@ -33,8 +33,9 @@ private:
 /// Touches nothing. A question that was never recorded throws Unreadable: it is not "absent".
 class ReplayNode : public Node {
 public:
-    /// The first tape that has a question answers it. The tapes must outlive the node.
-    ReplayNode(std::span<const Json* const> tapes, bool captured);
+    /// The first tape that has a question answers it, `own` before the rest. The tapes and their
+    /// list must outlive the node.
+    ReplayNode(std::span<const Json* const> tapes, bool captured, const Json* own = nullptr);
 
     [[nodiscard]] Answer read(const std::string& path) const override;
     [[nodiscard]] Listing list(const std::string& path) const override;
@@ -52,7 +53,9 @@ private:
 
     [[nodiscard]] Reply play(std::string_view verb, std::string_view subject) const;
 
-    std::vector<const Json*> tapes_;
+    void index(const Json& tape) const;
+
+    std::span<const Json* const> tapes_;
     mutable std::size_t indexed_ = 0;  ///< How many of the tapes are in `tracks_`.
     mutable std::map<std::string_view, Track> tracks_;
     bool captured_;

@@ -51,7 +51,12 @@ void Entry::add(Setting setting) {
                      {"name", "hosts", "enabled", "timeout", "severity", "action", "repair"});
         throw unknown_name(fmt::format("{} parameter", check->id), setting.name, known);
     }
-    at_place(label, [&] { param->validate(setting); });
+    at_place(label, [&] {
+        param->validate(setting);
+        // With nothing to look at, the entry could never fail.
+        if (param->role == ParamInfo::target && setting.values.empty())
+            throw BadInput{"the list is empty"};
+    });
     settings.push_back(std::move(setting));
 }
 

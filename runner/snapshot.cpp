@@ -2,6 +2,8 @@
 
 #include <sys/stat.h>
 
+#include <set>
+
 #include "core/job_json.h"
 #include "core/result_json.h"
 #include "node/tape.h"
@@ -58,13 +60,11 @@ Waiver waiver_from_json(const Json& json) {
 
 std::string Snapshot::write(const Recording& recording) {
     const Report& report = recording.report;
-    const auto was_run = [&](const Check* check) {
-        return std::any_of(recording.plan.begin(), recording.plan.end(),
-                           [&](auto& each) { return each.check == check; });
-    };
+    std::set<const Check*> ran;
+    for (const Instance& instance : recording.plan) ran.insert(instance.check);
     Json entries = Json::array();
     for (const Entry& entry : recording.config.entries) {
-        if (was_run(entry.check)) entries.push(entry_to_json(entry));
+        if (ran.contains(entry.check)) entries.push(entry_to_json(entry));
     }
     Json waivers = Json::array();
     for (const Waiver& waiver : recording.config.waivers) waivers.push(waiver_to_json(waiver));
@@ -130,6 +130,19 @@ Json Snapshot::read(int fd, const std::string& path, sys::Deadline deadline) {
     });
 }
 
+Snapshot::Snapshot(Json json, std::string path)
+    : whole_{std::make_shared<const Json>(std::move(json))},
+      json_{*whole_},
+      path_{std::move(path)} {
+    guarded([&] {
+        for (const Json& one : json_["checks"].items()) {
+            std::ignore = one["tape"].members();  // Refuses what is no tape.
+            entries_.try_emplace({one["id"].text(), one["name"].text()}, &one);
+            tapes_.push_back(&one["tape"]);
+        }
+    });
+}
+
 std::string Snapshot::host() const {
     return guarded([&] { return json_["host"].text(); });
 }
@@ -189,19 +202,15 @@ std::vector<Result> Snapshot::troubles() const {
 }
 
 const Json* Snapshot::entry_for(const Instance* instance) const {
-    for (const Json& one : json_["checks"].items()) {
-        if (instance != nullptr && one["id"] == instance->check->id &&
-            one["name"] == instance->name)
-            return &one;
-    }
-    return nullptr;
+    if (instance == nullptr) return nullptr;
+    const auto found = entries_.find({instance->check->id, instance->name});
+    return found == entries_.end() ? nullptr : found->second;
 }
 
 std::unique_ptr<Node> Snapshot::node_for(const Instance* instance) const {
-    std::vector<const Json*> tapes;
-    if (const Json* own = entry_for(instance)) tapes.push_back(&(*own)["tape"]);
-    for (const Json& one : json_["checks"].items()) tapes.push_back(&one["tape"]);
-    return std::make_unique<ReplayNode>(tapes, json_["captured"] == true);
+    const Json* const own = entry_for(instance);
+    return std::make_unique<ReplayNode>(tapes_, json_["captured"] == true,
+                                        own == nullptr ? nullptr : &(*own)["tape"]);
 }
 
 std::optional<Result> Snapshot::unfinished(const Instance& instance) const {

@@ -2,6 +2,8 @@
 // docs/snapshots.md describes the format.
 #pragma once
 
+#include <map>
+
 #include "runner/supervisor.h"
 
 namespace cluster_check {
@@ -25,7 +27,7 @@ public:
     /// The file's JSON. Throws BadInput on one that is truncated, foreign, newer or too large.
     static Json read(int fd, const std::string& path, sys::Deadline deadline);
 
-    Snapshot(Json json, std::string path) : json_{std::move(json)}, path_{std::move(path)} {}
+    Snapshot(Json json, std::string path);
 
     [[nodiscard]] std::string host() const;
     [[nodiscard]] std::string time() const;
@@ -52,8 +54,12 @@ private:
         return at_place(path_ + ": a damaged snapshot", read);
     }
 
-    Json json_;
+    std::shared_ptr<const Json> whole_;  ///< Copies share it, so that they can point into it.
+    const Json& json_;
     std::string path_;
+    std::map<std::pair<std::string_view, std::string_view>, const Json*>
+        entries_;  ///< By id and name.
+    std::vector<const Json*> tapes_;
 };
 
 }  // namespace cluster_check

@@ -18,7 +18,7 @@ Remedies if_slow() {
     return {Remedy{Who::admin, "Look for a capped clock, throttling or a stray process.",
                    "cluster-check cpu process.strays"},
             Remedy{Who::admin, "If there is none, check cooling, power supplies and power caps.",
-                   "ipmitool sel elist"}};
+                   "sudo ipmitool sel elist"}};
 }
 
 Remedies if_wrong() {

@@ -18,7 +18,7 @@ Remedies if_slow() {
     return {Remedy{Who::admin, "Look for lost memory and for errors that are being corrected.",
                    "cluster-check memory"},
             Remedy{Who::admin, "See that every channel has a DIMM, and that all run at one speed.",
-                   "dmidecode --type 17 | grep -E 'Locator|Size|Speed'"}};
+                   "sudo dmidecode --type 17 | grep -E 'Locator|Size|Speed'"}};
 }
 
 Remedies if_wrong() {

@@ -1,3 +1,5 @@
+#include <set>
+
 #include "checks/check.h"
 #include "checks/cpu/census.h"
 #include "checks/cpu/clocks.h"
@@ -132,7 +134,8 @@ bool judge_clocks(const Context& context, Verdict& verdict) {
         for (const ParamInfo& param : need_cpufreq) {
             if (settings.given(param)) asked = &param;
         }
-        if (asked == nullptr || context.node.captured()) return false;
+        const bool unread = !verdict.result().findings.empty();
+        if (asked == nullptr || unread || context.node.captured()) return false;
         verdict.fail({
             .code = no_cpufreq,
             .observed = "no cpufreq driver",
@@ -161,14 +164,14 @@ bool judge_clocks(const Context& context, Verdict& verdict) {
 /// The CPUs of each package, at one read a package.
 std::vector<Cpus> packages_of(const Node& node) {
     std::vector<Cpus> packages;
+    std::set<std::uint64_t> placed;
     for (const auto cpu : online_cpus(node)) {
-        const auto holds = [&](const Cpus& all) {
-            return std::binary_search(all.begin(), all.end(), cpu);
-        };
-        if (std::any_of(packages.begin(), packages.end(), holds)) continue;
+        if (placed.contains(cpu)) continue;
         const auto list = peek_text(node, cpu_folder(cpu) + "topology/core_siblings_list");
         const Cpus siblings = parse_number_list(list.value_or("")).value_or(Cpus{});
-        packages.push_back(holds(siblings) ? siblings : Cpus{cpu});
+        const bool sound = std::binary_search(siblings.begin(), siblings.end(), cpu);
+        const Cpus& package = packages.emplace_back(sound ? siblings : Cpus{cpu});
+        placed.insert(package.begin(), package.end());
     }
     return packages;
 }

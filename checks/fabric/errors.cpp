@@ -77,13 +77,19 @@ struct PortJudge {
     bool saturated = false;
 
     /// Nothing for a counter that this kind of port lacks, which may read "N/A (no PMA)".
-    std::optional<std::uint64_t> read(const Counter& counter) {
+    std::optional<std::uint64_t> read(const Counter& counter, bool bounded) {
         const std::string path = port.path + "counters/" + counter.name;
         const Answer answer = context.node.read(path);
         const auto text = trim(answer.text);
         if (const auto total = to_unsigned(text)) return total;
         if (answer.error != 0 && !is_absent(answer.error)) {
-            verdict.note(fmt::format("cannot read {}: {}", path, error_text(answer.error)));
+            // Virtual functions refuse these reads, so only the config can insist on them.
+            auto why = fmt::format("cannot read {}: {}", path, error_text(answer.error));
+            if (bounded) {
+                verdict.unknown(port.name(), std::move(why));
+            } else {
+                verdict.note(std::move(why));
+            }
         } else if (answer.error == 0 && !text.starts_with("N/A")) {
             verdict.unknown(port.name(), malformed(path, text, "a count").what());
         }
@@ -94,7 +100,7 @@ struct PortJudge {
         const std::uint64_t most = context.settings[kind.allowed];
         Strings growing;
         for (const Counter& counter : kind.counters) {
-            const auto total = read(counter);
+            const auto total = read(counter, context.settings.given(kind.allowed));
             if (!total) continue;
             ++counted;
             const std::string key = port.name() + " " + counter.name;

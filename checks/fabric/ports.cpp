@@ -1,3 +1,5 @@
+#include <map>
+
 #include "checks/check.h"
 #include "checks/fabric/adapters.h"
 
@@ -63,13 +65,19 @@ bool judge_inactive(const Context& context, const RdmaPort& port, bool required,
         .source = port.path + "state",
         .remedies = mend_link(node, port),
     };
+    if (!required && is_virtual_function(node, port)) {
+        // It waits for a guest. A fault of the link shows on the adapter's own port.
+        return true;
+    }
     if (port.state != RdmaPort::State::down && port.is_infiniband()) {
         problem.code = no_manager;
         problem.remedies = {
             Who::admin,
             "The cable is fine. Start the fabric's subnet manager, or find out why it "
             "does not configure this port.",
-            is_omni_path(port) ? "systemctl status opafm" : "sudo sminfo"};
+            is_omni_path(port)
+                ? "systemctl status opafm"
+                : fmt::format("sudo sminfo -C {} -P {}", shell_quote(port.device), port.number)};
         verdict.fail(problem);
     } else if (const auto lid = peek_lid(node, port)) {
         problem.observed += fmt::format("; it had LID {}", *lid);
@@ -89,13 +97,35 @@ bool judge_inactive(const Context& context, const RdmaPort& port, bool required,
     return false;
 }
 
-void judge_rate(const Context& context, const RdmaPort& port, const Ports& active,
-                Verdict& verdict) {
-    const Node& node = context.node;
-    const auto rate = peek_rate(node, port);
-    const auto slower = [&](auto& a, auto& b) { return peek_rate(node, a) < peek_rate(node, b); };
-    const bool as_best = context.settings.find(min_best_rate) > context.settings.find(min_rate) &&
-                         &port == &*std::max_element(active.begin(), active.end(), slower);
+/// An active port. Reading its rate asks the firmware, so that is done once.
+struct Link {
+    const RdmaPort* port;
+    std::optional<double> rate;
+    const Link* faster = nullptr;  ///< The fastest on the same kind of card, if not as slow.
+};
+
+/// sysfs does not say what a port could do, but a sibling can show it.
+void find_faster_siblings(const Node& node, std::vector<Link>& links) {
+    const auto differ = [](const Link& a, const Link& b) { return a.rate != b.rate; };
+    if (std::adjacent_find(links.begin(), links.end(), differ) == links.end()) return;
+    std::map<std::string, std::vector<Link*>> by_model;
+    for (Link& link : links) {
+        if (link.port->is_infiniband()) by_model[model_of(node, *link.port)].push_back(&link);
+    }
+    for (const auto& [model, siblings] : by_model) {
+        const Link* const fastest = *std::max_element(
+            siblings.begin(), siblings.end(), [](auto* a, auto* b) { return a->rate < b->rate; });
+        for (Link* link : siblings) {
+            if (link->rate < fastest->rate) link->faster = fastest;
+        }
+    }
+}
+
+void judge_rate(const Context& context, const Link& link, bool fastest, Verdict& verdict) {
+    const RdmaPort& port = *link.port;
+    const auto rate = link.rate;
+    const bool as_best =
+        fastest && context.settings.find(min_best_rate) > context.settings.find(min_rate);
     const auto& bound = as_best ? min_best_rate : min_rate;
     const auto wanted = context.settings.find(bound);
     if (!rate && wanted)
@@ -121,24 +151,28 @@ void judge_rate(const Context& context, const RdmaPort& port, const Ports& activ
             report(Status::fail, format_rate(*wanted) + context.settings.cite(bound));
         return;
     }
-    // sysfs does not say what a port could do, but a sibling can show it.
-    for (const RdmaPort& sibling : active) {
-        if (&sibling == &port || !port.is_infiniband() || !sibling.is_infiniband()) continue;
-        const auto other = peek_rate(node, sibling);
-        if (other > rate && model_of(node, sibling) == model_of(node, port)) {
-            return report(Status::warn,
-                          fmt::format("{}, like {}", format_rate(*other), sibling.name()));
-        }
-    }
+    if (link.faster == nullptr) return;
+    report(Status::warn, fmt::format("{}, like {}", format_rate(link.faster->rate.value_or(0)),
+                                     link.faster->port->name()));
 }
 
-void judge_count(const Context& context, const Ports& ports, std::size_t active, Verdict& verdict) {
+/// Built-in Ethernet cannot stand in for the fabric's adapters, unless the config counts it.
+Ports counted_ports(const Context& context, const Ports& ports) {
+    Ports counted = ports;
+    if (!context.settings.empty()) return counted;
+    std::erase_if(counted, [&](auto& port) { return is_incidental(context.node, port); });
+    return counted.empty() ? ports : counted;
+}
+
+void judge_count(const Context& context, const Ports& ports, Verdict& verdict) {
     const Node& node = context.node;
     const auto wanted = context.settings.find(min_active);
     Strings idle;
     std::size_t unknown = 0;
+    std::size_t active = 0;
     for (const RdmaPort& port : ports) {
         if (port.state == RdmaPort::State::unknown) ++unknown;
+        if (port.active()) ++active;
         if (!port.active())
             idle.push_back(fmt::format("{} is {}", port.name(), describe_state(node, port)));
     }
@@ -165,16 +199,22 @@ void judge_count(const Context& context, const Ports& ports, std::size_t active,
 
 void judge_adapters(const Node& node, Verdict& verdict) {
     for (const PciFunction& adapter : adapters_without_device(node)) {
+        if (has_device_elsewhere(node, adapter)) {
+            verdict.note(adapter.address + " has its RDMA device in another network namespace");
+            continue;
+        }
         const auto driver = peek_link_name(node, adapter.path + "driver");
-        verdict.fail({
-            .code = no_device,
-            .subject = adapter.address,
-            .observed = fmt::format("an adapter on the PCI bus, with {} but no RDMA port",
-                                    driver ? "the driver " + *driver : "no driver"),
-            .expected = fmt::format("a device in {}", rdma_folder),
-            .source = adapter.path,
-            .remedies = load_driver(),
-        });
+        verdict.report(
+            serves_as_ethernet(node, adapter) ? Status::warn : Status::fail,
+            {
+                .code = no_device,
+                .subject = adapter.address,
+                .observed = fmt::format("an adapter on the PCI bus, with {} but no RDMA port",
+                                        driver ? "the driver " + *driver : "no driver"),
+                .expected = fmt::format("a device in {}", rdma_folder),
+                .source = adapter.path,
+                .remedies = load_driver(),
+            });
     }
 }
 
@@ -219,9 +259,10 @@ void run(const Context& context, Verdict& verdict) {
     if (!settings.given(which) && settings.find(min_active) != 0) {
         verdict.about("the PCI bus", [&] { judge_adapters(node, verdict); });
     }
-    Ports active;
-    std::copy_if(ports.begin(), ports.end(), std::back_inserter(active),
-                 [](auto& port) { return port.active(); });
+    std::vector<Link> active;
+    for (const RdmaPort& port : ports) {
+        if (port.active()) active.push_back({&port, peek_rate(node, port)});
+    }
     verdict.fact("active_ports", active.size());
     if (ports.empty()) return judge_absence(context, verdict);
 
@@ -236,15 +277,17 @@ void run(const Context& context, Verdict& verdict) {
         const bool required = settings.given(which) && !settings.given(min_active);
         if (!port.active() && judge_inactive(context, port, required, verdict)) ++spare;
     }
-    for (const RdmaPort& port : active) judge_rate(context, port, active, verdict);
-    judge_count(context, ports, active.size(), verdict);
+    find_faster_siblings(node, active);
+    const auto fastest = std::max_element(active.begin(), active.end(),
+                                          [](auto& a, auto& b) { return a.rate < b.rate; });
+    for (const Link& link : active) judge_rate(context, link, &link == &*fastest, verdict);
+    judge_count(context, counted_ports(context, ports), verdict);
 
     std::string summary =
         fmt::format("{} of {} active", active.size(), plural(ports.size(), "port"));
-    if (const auto rate = active.size() == 1 && ports.size() == 1 + spare
-                              ? peek_rate(node, active[0])
-                              : std::nullopt) {
-        summary = fmt::format("{} active, {}", active[0].name(), format_rate(*rate));
+    if (const auto rate =
+            active.size() == 1 && ports.size() == 1 + spare ? active[0].rate : std::nullopt) {
+        summary = fmt::format("{} active, {}", active[0].port->name(), format_rate(*rate));
     }
     verdict.summary(spare == 0 ? summary : fmt::format("{}, {} spare", summary, spare));
 }
@@ -252,7 +295,7 @@ void run(const Context& context, Verdict& verdict) {
 std::vector<Pin> baseline(const Context& context) {
     std::vector<Pin> pins;
     for (const RdmaPort& port : read_rdma_ports(context.node)) {
-        if (!port.active()) continue;
+        if (!port.active() || is_virtual_function(context.node, port)) continue;
         Json entry = Json::object({{"port", literal_pattern(port.name())}});
         if (const auto rate = peek_rate(context.node, port))
             entry.add("min_rate", format_rate(*rate));
@@ -277,8 +320,8 @@ of the PCI functions. InfiniBand, Omni-Path, RoCE, iWARP and EFA ports are each 
 A port that is down but still has its LID was in use, and fails. One that never had a LID is a spare,
 and passes. Ethernet ports have no LID, and a reboot clears it, so name the ports that matter or set
 min_active. sysfs gives no port's top rate: without min_rate, only a faster port on the same kind of
-card shows a slow one. EFA ports always say ACTIVE. On built-in Ethernet cards, no active port only
-warns.)",
+card shows a slow one. EFA ports always say ACTIVE. Built-in Ethernet cards cannot stand in for an adapter's ports, and if they
+        are all that there is, no active port only warns. Idle virtual functions are spares.)",
     .cures = R"(
 DOWN and Polling: nothing answers on the cable; reseat or replace it, and check the switch port.
 INIT: the cable is fine; start opensm, or opafm for Omni-Path. To see the whole fabric:

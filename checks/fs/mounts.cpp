@@ -35,7 +35,10 @@ constexpr Duration least_wait = 100ms;
 /// mount's id, so that a process still stuck on an earlier mount does not speak for a new one.
 Reply touch_mount(const ProbeCall& call) {
     struct statfs info {};
-    return {.error = ::statfs(call.args[0].c_str(), &info) == 0 ? 0 : errno};
+    // A file system that does not know its size has answered all the same.
+    const bool answered =
+        ::statfs(call.args[0].c_str(), &info) == 0 || errno == ENOSYS || errno == EOPNOTSUPP;
+    return {.error = answered ? 0 : errno};
 }
 
 /// Follows links, and wakes the automounter. Replies with the mount that is there then, or null.
@@ -175,7 +178,19 @@ bool is_a_users(const Mount& mount) {
                        [](auto& o) { return o.starts_with("user_id="); });
 }
 
+/// NFS mounts a server's snapshot when it is entered, and it goes stale when the server drops it.
+bool is_snapshot(const Mount& mount) {
+    return contains(mount.path, "/.snapshot/") || contains(mount.path, "/.zfs/snapshot/");
+}
+
+/// The caller has no right to it, or no valid Kerberos ticket.
+bool is_barred(int error) {
+    constexpr int refusals[] = {EACCES, EPERM, ENOKEY, EKEYEXPIRED, EKEYREVOKED, EKEYREJECTED};
+    return is_absent(error) || std::count(std::begin(refusals), std::end(refusals), error) != 0;
+}
+
 bool can_hang(const Mount& mount) {
+    if (is_snapshot(mount)) return false;
     return mount.is_network() ||
            ((mount.type == "fuse" || mount.type.starts_with("fuse.")) && !is_a_users(mount));
 }
@@ -201,7 +216,7 @@ void run_all(const Node& node, Verdict& verdict) {
                         Action::none, verdict)) {
             continue;
         }
-        if (reply.error == EACCES || reply.error == EPERM || is_absent(reply.error)) {
+        if (is_barred(reply.error)) {
             ++barred;
             verdict.note(
                 fmt::format("{} is out of this user's reach: {}", mounts[i].path, reply.why()));
@@ -222,18 +237,31 @@ void validate(const Settings& settings) {
     settings.require_for({type, source, options, option_list}, where);
 }
 
+/// Whether it comes and goes with its users, so that a healthy node may lack it.
+bool is_passing(const MountTable& table, const Mount& mount) {
+    for (const char* place :
+         {"/run/", "/media/", "/var/lib/kubelet/", "/var/lib/docker/", "/var/lib/containers/"}) {
+        if (mount.path.starts_with(place)) return true;
+    }
+    for (const Mount* above = &mount; above->path != "/";) {
+        above = table.holding(dir_name(above->path));
+        if (above == nullptr) break;
+        // Like the automounter, NFS mounts what lies within an export when it is entered.
+        const bool within_export =
+            mount.type.starts_with("nfs") && above->path != "/" && above->type == mount.type &&
+            mount.source == above->source + mount.path.substr(above->path.size());
+        if (above->type == "autofs" || within_export) return true;
+    }
+    return is_a_users(mount) || is_snapshot(mount);
+}
+
 std::vector<Pin> baseline(const Context& context) {
     const MountTable& table = read_mounts(context.node);
     std::vector<Pin> pins;
     for (const Mount& mount : table.mounts) {
         const bool disk = mount.source.starts_with("/dev/") &&
                           !mount.source.starts_with("/dev/loop") && mount.root == "/";
-        // What the automounter brings comes and goes with its users.
-        const Mount* const above =
-            mount.path == "/" ? nullptr : table.holding(dir_name(mount.path));
-        const bool passing = (above != nullptr && above->type == "autofs") || is_a_users(mount) ||
-                             mount.path.starts_with("/run/") || mount.path.starts_with("/media/");
-        if ((!disk && !mount.is_network()) || passing) continue;
+        if ((!disk && !mount.is_network()) || is_passing(table, mount)) continue;
         Json entry = Json::object({{"path", mount.path}, {"type", literal_pattern(mount.type)}});
         // A disk's device name can change from one boot to the next.
         if (!disk) entry.add("source", literal_pattern(mount.source));

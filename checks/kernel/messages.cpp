@@ -73,9 +73,9 @@ std::optional<Message> machine_check(std::string_view text) {
     return std::nullopt;
 }
 
-/// Errors on these say nothing of the node: they are empty drives, or users' images.
+/// Errors on these say nothing of the node: they are empty drives, firmware, or users' images.
 bool is_throwaway(std::string_view device) {
-    return starts_with_any(device, {"loop", "fd", "sr", "nbd", "zram"});
+    return starts_with_any(device, {"loop", "fd", "sr", "nbd", "zram", "mtdblock"});
 }
 
 /// "[blk_update_request: ]critical medium error, dev sda, sector 8 op 0x0:(READ) ...".
@@ -109,6 +109,15 @@ std::optional<Message> fs_error(std::string_view text) {
     device = device.substr(0, device.find_first_of(") :"));
     if (device.empty() || is_throwaway(device)) return std::nullopt;
     return Message{Kind::fs_error, std::string{device}, "a damaged or stopped file system", true};
+}
+
+/// "NAME[PID]: segfault at ... in FILE". A user chooses both names; the first has 15 bytes at most.
+bool is_about_a_program(std::string_view text) {
+    for (auto at = text.find('['); at <= 15; at = text.find('[', at + 1)) {
+        const auto [pid, rest] = cut(text.substr(at + 1), ']');
+        if (to_unsigned(pid) && rest.starts_with(": ")) return true;
+    }
+    return false;
 }
 
 std::optional<Message> stall(std::string_view text) {
@@ -161,6 +170,7 @@ std::optional<Message> Recogniser::out_of_memory(std::string_view text) {
 }
 
 std::optional<Message> Recogniser::recognise(std::string_view text) {
+    if (is_about_a_program(text)) return std::nullopt;
     if (text.starts_with("NVRM: ")) return nvidia(text);
     if (text.starts_with("nvidia-nvswitch") && contains(text, ": SXid (")) {
         return xid_message(Kind::switch_xid, after(text, "("));

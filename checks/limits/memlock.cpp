@@ -1,4 +1,5 @@
 #include "checks/check.h"
+#include "checks/fabric/adapters.h"
 #include "checks/limits/advice.h"
 #include "node/rdma.h"
 
@@ -45,13 +46,21 @@ void run(const Context& context, Verdict& verdict) {
                       format_bytes(*wanted) + context.settings.cite(minimum));
     }
     if (limit.soft >= enough_for_most) return;
+    const RdmaPort* built_in = nullptr;
+    const auto because_of = [](const RdmaPort& port) {
+        return fmt::format("unlimited, because the RDMA port {} is active", port.name());
+    };
+    const bool fatal = limit.soft < enough_to_start;
     for (const RdmaPort& port : read_rdma_ports(context.node)) {
         if (!port.active()) continue;
-        const bool fatal = limit.soft < enough_to_start;
+        if (is_incidental(context.node, port)) {
+            built_in = &port;
+            continue;
+        }
         return demand(fatal ? Status::fail : Status::warn,
-                      fatal ? enough_to_start : enough_for_most,
-                      fmt::format("unlimited, because the RDMA port {} is active", port.name()));
+                      fatal ? enough_to_start : enough_for_most, because_of(port));
     }
+    if (built_in != nullptr && fatal) demand(Status::warn, enough_to_start, because_of(*built_in));
 }
 
 constexpr Manual manual{
@@ -64,7 +73,8 @@ daemon started by systemd never reads limits.conf, so its jobs get 64 KiB or 8 M
 file says.)",
     .reads = R"(
 /proc/self/limits, never limits.conf, and the state of the RDMA ports. With an active port, less than
-8 MiB fails and less than 1 GiB warns. Root is judged like anyone else: the limit does not bind root,
+8 MiB fails and less than 1 GiB warns. The RDMA of a built-in Ethernet card is
+        seldom used, so there less than 8 MiB only warns. Root is judged like anyone else: the limit does not bind root,
 but the jobs that it starts inherit it.)",
     .cures = R"(
 In the job script, if the hard limit allows:

@@ -168,11 +168,17 @@ void judge_expected(const Context& context, const Pattern& pattern, const String
     }
 }
 
+/// The link to a management controller comes and goes, and may call itself half duplex.
+bool is_on_usb(const Node& node, const std::string& name) {
+    return peek_link_name(node, interface_file(name, "device/subsystem")) == "usb";
+}
+
 /// With nothing expected, a port that is down is a spare one, unless a bond counts on it.
 void survey(const Context& context, const Strings& all, Strings& seen, Verdict& verdict) {
     for (const auto& name : all) {
         verdict.about(name, [&] {
             if (!is_physical(context.node, name)) return judge_bond(context.node, name, verdict);
+            if (is_on_usb(context.node, name)) return;
             const Interface link = read_interface(context.node, name);
             if (!link.up) return;
             seen.push_back(link.describe());
@@ -211,11 +217,11 @@ std::vector<Pin> baseline(const Context& context) {
     std::vector<Pin> pins;
     for (const auto& name : interface_names(context.node)) {
         if (!is_physical(context.node, name)) continue;
-        // Wireless links change speed, and the USB link to a management controller comes and goes.
-        if (exists(context.node, interface_file(name, "wireless")) ||
-            peek_link_name(context.node, interface_file(name, "device/subsystem")) == "usb") {
+        // Wireless links change speed.
+        if (exists(context.node, interface_file(name, "wireless")) || is_on_usb(context.node, name))
             continue;
-        }
+        // A virtual function goes to a container or a guest, and comes back.
+        if (context.node.readlink(interface_file(name, "device/physfn")).error == 0) continue;
         const Interface link = read_interface(context.node, name);
         if (!link.up) continue;
         Json parameters = Json::object({{"interface", literal_pattern(name)}});

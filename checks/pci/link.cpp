@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "node/files.h"
 
@@ -35,6 +36,7 @@ std::string LinkMode::text() const {
 
 std::vector<Card> find_cards(const Node& node) {
     std::vector<Card> cards;
+    std::set<std::string> ports;
     for (const PciFunction& function : read_pci_functions(node)) {
         // A processor shows hundreds of system peripherals and counters, none of them on a link.
         const std::uint64_t base_class = function.type >> 8;
@@ -48,8 +50,7 @@ std::vector<Card> find_cards(const Node& node) {
         if (function.is_bridge() && route.size() % 2 != 0) continue;
         const std::string& port = route[route.size() - 2];
         // The other functions of a card, the virtual ones too, come later and share its link.
-        const auto shares = [&](const Card& card) { return card.port == port; };
-        if (std::none_of(cards.begin(), cards.end(), shares)) cards.push_back({function, port});
+        if (ports.insert(port).second) cards.push_back({function, port});
     }
     return cards;
 }

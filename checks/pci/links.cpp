@@ -1,3 +1,6 @@
+#include <map>
+#include <set>
+
 #include "checks/check.h"
 #include "checks/pci/aer.h"
 #include "checks/pci/expected.h"
@@ -13,8 +16,9 @@ constexpr Code downtrained{"downtrained", "a PCIe link is slower than both of it
 constexpr Code narrow_slot{"narrow-slot", "a card has more lanes than its slot gives it"};
 constexpr Code too_slow{"too-slow", "a PCIe link is slower than expected"};
 constexpr Code missing{"card-missing", "an expected card is not there"};
-constexpr Code codes[] = {downtrained, narrow_slot,  too_slow,     missing,
-                          aer_fatal,   aer_nonfatal, aer_corrected};
+constexpr Code off_the_bus{"no-answer", "a card has stopped answering"};
+constexpr Code codes[] = {downtrained, narrow_slot, too_slow,     missing,
+                          off_the_bus, aer_fatal,   aer_nonfatal, aer_corrected};
 
 constexpr const char* retrain =
     "Cut the node's power. If that is no cure, reseat the card and its riser.";
@@ -53,7 +57,14 @@ bool judge_card(const Node& node, const Card& card, Verdict& verdict) {
     if (card.port.empty() && !is_fabric_adapter(node, function)) return false;
     if (is_suspended(node, function)) return false;
     const LinkMode now = read_link_mode(node, function.path, "current");
-    if (now.width == 0) return false;
+    if (now.width == 0) {
+        // A card that has dropped off the bus keeps its folder, and its registers read as all ones.
+        constexpr std::uint64_t all_ones = 63;
+        if (peek_count(node, function.path + "current_link_width") == all_ones) {
+            verdict.warn(link_problem(off_the_bus, function, now, "a link"));
+        }
+        return false;
+    }
     const LinkMode own = read_link_mode(node, function.path, "max");
     if (own.width == 0) return false;
     if (now.width >= own.width && now.speed >= own.speed) return true;
@@ -80,14 +91,17 @@ bool judge_card(const Node& node, const Card& card, Verdict& verdict) {
     return true;
 }
 
-void judge_expected(const Context& context, const ExpectedCard& wanted, Verdict& verdict) {
+/// `found` is what is at its address, if anything.
+void judge_expected(const Context& context, const ExpectedCard& wanted, const PciFunction* found,
+                    Verdict& verdict) {
     const Node& node = context.node;
-    const auto& functions = read_pci_functions(node);
-    const auto is_it = [&](const auto& function) { return function.address == wanted.address; };
-    const auto found = std::find_if(functions.begin(), functions.end(), is_it);
     const std::string cited = context.settings.cite(expect);
-    const std::string id = found == functions.end() ? "nothing" : pci_id(node, *found);
-    if (found == functions.end() || (!wanted.id.empty() && id != wanted.id)) {
+    if (found != nullptr && !wanted.id.empty()) {
+        // An id that cannot be read is not another card's.
+        for (const char* file : {"vendor", "device"}) read_count(node, found->path + file);
+    }
+    const std::string id = found == nullptr ? "nothing" : pci_id(node, *found);
+    if (found == nullptr || (!wanted.id.empty() && id != wanted.id)) {
         return verdict.fail({
             .code = missing,
             .subject = wanted.address,
@@ -98,8 +112,7 @@ void judge_expected(const Context& context, const ExpectedCard& wanted, Verdict&
         });
     }
     if ((wanted.mode.width == 0 && wanted.mode.speed == 0) || is_suspended(node, *found)) return;
-    // A card that has dropped off the bus keeps its folder, and its link reads as nonsense. That is
-    // a fault; a file that cannot be read is not.
+    // A link that reads as nonsense is a fault; a file that cannot be read is not.
     read_count(node, found->path + "current_link_width");
     const LinkMode now = read_link_mode(node, found->path, "current");
     if (falls_short(node, *found, now, wanted.mode, verdict)) {
@@ -111,17 +124,20 @@ void judge_expected(const Context& context, const ExpectedCard& wanted, Verdict&
 
 void run(const Context& context, Verdict& verdict) {
     const auto expected = context.settings.all(expect);
+    std::map<std::string_view, const PciFunction*> at;
+    for (const PciFunction& function : read_pci_functions(context.node))
+        at[function.address] = &function;
+    std::set<std::string_view> configured;
     for (const ExpectedCard& card : expected) {
-        verdict.about(card.address, [&] { judge_expected(context, card, verdict); });
+        verdict.about(card.address,
+                      [&] { judge_expected(context, card, at[card.address], verdict); });
+        if (card.mode.width > 0) configured.insert(card.address);
     }
     std::uint64_t links = 0;
     for (const Card& card : find_cards(context.node)) {
         // What the config says of a link replaces what its two ends say.
-        const bool configured =
-            std::any_of(expected.begin(), expected.end(), [&](const auto& wanted) {
-                return wanted.address == card.function.address && wanted.mode.width > 0;
-            });
-        if (configured || judge_card(context.node, card, verdict)) ++links;
+        if (configured.contains(card.function.address) || judge_card(context.node, card, verdict))
+            ++links;
     }
     const std::size_t counting = judge_aer(context, verdict);
     verdict.metric("links", links);
@@ -150,7 +166,8 @@ A link with a dirty contact or a bad riser trains to fewer lanes or a lower spee
 The link and AER files under /sys/bus/pci/devices.
 
 A link is judged once, at the card or switch below it, against the lesser of what its two ends can
-do. Less than that warns. A slot that is narrower than its card warns only for a GPU or an RDMA
+do. Less than that warns, as does a card
+        that has stopped answering. A slot that is narrower than its card warns only for a GPU or an RDMA
 adapter. A GPU slows its link down when idle, so its speed counts only while sysfs shows it busy,
 which NVIDIA's driver does not. A device that is powered down is not woken. A card in 'expect'
 fails if it is missing, or below the link given there.

@@ -21,12 +21,14 @@ Remedy load_driver() {
             "of its installation."};
 }
 
-Problem unusable_driver(const SamplingDriver& driver) {
+Problem unusable_driver(const Node& node, const SamplingDriver& driver) {
     const bool absent = is_absent(driver.error);
     const Remedy join_group{
         Who::admin,
         "Add the user to the group that owns the device; it counts from the next login.",
-        fmt::format(R"sh(sudo usermod -aG "$(stat -c %G {})" "$USER")sh", driver.device)};
+        // Not $USER, which would be the administrator who pastes it.
+        fmt::format(R"sh(sudo usermod -aG "$(stat -c %G {})" "$(id -nu {})")sh", driver.device,
+                    read_caller(node).uid)};
     return {
         .code = absent ? no_device : driver_closed,
         .observed = fmt::format("{}: {}", driver.device, error_text(driver.error)),
@@ -58,7 +60,8 @@ void judge_driverless(const Context& context, const SamplingDriver& driver, Verd
 
     const bool stops = counters.refused() && counters.certain && mode == VtuneMode::hardware;
     const Status status = stops ? Status::fail : Status::warn;
-    if (!driver.module.empty()) return verdict.report(status, unusable_driver(driver));
+    if (!driver.module.empty())
+        return verdict.report(status, unusable_driver(context.node, driver));
     if (counters.refused()) {
         Remedies remedies{Who::user, "Use '-collect hotspots', which samples by timer."};
         if (counters.obstacle != Obstacle::no_pmu) remedies.list.push_back(load_driver());

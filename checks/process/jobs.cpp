@@ -81,11 +81,9 @@ Strays find_strays(const Node& node, const StrayRules& rules) {
             strays.list.push_back({process, *uid});
         }
     }
-    for (const Process* process : in_jobs) {
-        if (strays.list.empty() || !rules.job_excuses_user) break;
-        const auto uid = real_uid_of(node, process->pid);
-        std::erase_if(strays.list, [&](const Stray& stray) { return stray.uid == uid; });
-    }
+    if (strays.list.empty() || !rules.job_excuses_user) return strays;
+    for (const Process* process : in_jobs) excused.insert(real_uid_of(node, process->pid));
+    std::erase_if(strays.list, [&](const Stray& stray) { return excused.contains(stray.uid); });
     return strays;
 }
 

@@ -175,5 +175,10 @@ TEST_CASE(
           Action::hold);
 }
 
+TEST_CASE("config: an empty list of targets is refused") {
+    CHECK_HAS(refusal([] { config_of("[[check]]\nid = 'fs.space'\npath = []"); }),
+              "fs.space.path: the list is empty");
+}
+
 }  // namespace
 }  // namespace cluster_check::config_test

@@ -69,5 +69,11 @@ TEST_CASE("frequency: an odd file affects only its CPU") {
     CHECK(verdict(run_check(id, node)) == "error unreadable(cpu1) capped(cpu2)");
 }
 
+TEST_CASE("frequency: a driver that cannot be read is not a missing one") {
+    const Result result = run_check(id, with_clocks("acpi-cpufreq", "performance", "<unknown>"),
+                                    {"governor=performance"});
+    CHECK(result.status() == Status::error);
+}
+
 }  // namespace
 }  // namespace cluster_check::cpu_frequency

@@ -81,5 +81,12 @@ TEST_CASE("fabric errors: a spare port is not judged, and leaves no state") {
     CHECK(recall(node, id).value.is_null());
 }
 
+TEST_CASE("fabric errors: a counter that cannot be read never passes a bound") {
+    FakeNode node = with_port();
+    node.broken("/sys/class/infiniband/mlx5_7/ports/1/counters/link_downed", EINVAL);
+    CHECK(verdict(run_check(id, node)) == "pass");
+    CHECK(verdict(run_check(id, node, {"max_flaps=1"})) == "error unreadable(mlx5_7:1)");
+}
+
 }  // namespace
 }  // namespace cluster_check::fabric_errors

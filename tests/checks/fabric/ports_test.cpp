@@ -1,3 +1,4 @@
+#include "node/tape.h"
 #include "tests/support/support.h"
 
 namespace cluster_check::fabric_ports {
@@ -145,6 +146,51 @@ TEST_CASE("ports: incident 20, one odd device leaves the others their verdicts")
     const Result result = run_check(id, node.broken(folder_of("irdma0") + "state", EIO));
     CHECK(verdict(result) == "error unreadable(irdma0:1)");
     CHECK(result.facts["active_ports"] == 1);
+}
+
+TEST_CASE("ports: built-in Ethernet does not hide a fabric port that never came up") {
+    FakeNode node = with_ports({spare("mlx5_0"), {.device = "irdma0", .layer = "Ethernet"}});
+    node.link("/sys/class/infiniband/irdma0/device/driver", "../../bus/pci/drivers/ice");
+    CHECK(verdict(run_check(id, node)) == "fail no-active-port");
+    CHECK(verdict(run_check(id, node, {"min_active=1"})) == "pass");
+    CHECK(verdict(run_check(id, node.file(folder_of("mlx5_0") + "state", "4: ACTIVE"))) == "pass");
+}
+
+TEST_CASE("ports: a virtual function that waits for a guest is a spare") {
+    FakeNode node = with_ports({{"mlx5_0"}, {"mlx5_1", "2: INIT"}, spare("mlx5_2", "0x12")});
+    for (const std::string name : {"mlx5_1", "mlx5_2"}) {
+        node.link("/sys/class/infiniband/" + name + "/device/physfn", "../0000:01:00.0");
+    }
+    CHECK(run_check(id, node).summary == "mlx5_0:1 active, 200 Gb/s, 2 spare");
+    CHECK(verdict(run_check(id, node)) == "pass");
+    CHECK(verdict(run_check(id, node, {"port=mlx5_2"})) == "fail port-down(mlx5_2:1)");
+}
+
+TEST_CASE("ports: an adapter may work without an RDMA device to be seen") {
+    const std::string card = "/sys/bus/pci/devices/0000:01:00.0/";
+    FakeNode node = FakeNode::typical();
+    node.file(card + "class", "0x028000").file(card + "vendor", "0x15b3");
+    CHECK(verdict(run_check(id, node)) == "fail no-rdma-device(0000:01:00.0)");
+    node.file(card + "net/eth2/type", "1");
+    CHECK(verdict(run_check(id, node)) == "warn no-rdma-device(0000:01:00.0)");
+    node.folder(card + "infiniband_verbs/uverbs0");
+    CHECK(verdict(run_check(id, node)) == "skip");
+    CHECK(verdict(run_check(id, node, {"min_active=1"})) == "fail port-missing");
+}
+
+TEST_CASE("ports: ten times the ports cost ten times the reads") {
+    const auto reads = [](int count) {
+        std::vector<Port> ports{{.device = "mlx5_0", .rate = "100 Gb/sec (2X HDR)"}};
+        while (std::ssize(ports) < count) ports.push_back({fmt::format("mlx5_{}", ports.size())});
+        const FakeNode node = with_ports(ports);
+        const RecordingNode recorder{node};
+        CHECK(verdict(run_check(id, recorder)) == "warn rate-low(mlx5_0:1)");
+        std::size_t answers = 0;
+        const Json tape = recorder.tape();
+        for (const auto& question : tape.members()) answers += question.value.items().size();
+        return answers;
+    };
+    CHECK(reads(40) <= 10 * reads(4));
 }
 
 }  // namespace

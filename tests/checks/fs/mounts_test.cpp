@@ -1,3 +1,4 @@
+#include "tests/checks/pins.h"
 #include "tests/support/support.h"
 
 namespace cluster_check::fs_mounts {
@@ -74,6 +75,29 @@ TEST_CASE("mounts: type, source and options") {
     CHECK(home("options=!hard") == "fail wrong-options(/home)");
     CHECK(verdict(run_check(id, with_scratch({}), {"path=/home/alice"})) ==
           "fail not-mounted(/home/alice)");
+}
+
+TEST_CASE("mounts: an expired ticket, or a snapshot that the server dropped, is no fault") {
+    CHECK(verdict(run_check(id, with_scratch({.error = EKEYEXPIRED}))) == "pass");
+    FakeNode node =
+        with_scratch({}).mount("/home/.snapshot/hourly.1", "nfs4", "srv:/home/.snapshot/hourly.1");
+    node.answer("mount.touch", [](const Strings& args) {
+        return Reply{.error = contains(args[0], "hourly") ? ESTALE : 0};
+    });
+    CHECK(verdict(run_check(id, node)) == "pass");
+}
+
+TEST_CASE("mounts: a baseline expects none that comes and goes") {
+    FakeNode node = with_scratch({});
+    const auto before = pinned_settings(id, node);
+    node.mount("/home/ann", "nfs4", "srv:/home/ann")
+        .mount("/net", "autofs")
+        .mount("/net/a", "nfs", "a:/")
+        .mount("/net/a/b", "nfs", "a:/b")
+        .mount("/var/lib/kubelet/pods/1/volumes/v", "nfs4", "srv:/v");
+    CHECK(pinned_settings(id, node) == before);
+    node.mount("/home/apps", "nfs4", "other:/apps");
+    CHECK(pinned_settings(id, node).size() == before.size() + 1);
 }
 
 }  // namespace

@@ -41,6 +41,7 @@ struct Logged {
 TEST_CASE("log: each kind of message gets its verdict") {
     const std::pair<const char*, const char*> cases[] = {
         {gsp_timeout, gsp_verdict},
+        {"I/O error, dev mtdblock0, sector 0 op 0x0:(READ) flags 0x80700", "pass"},
         {"NVRM: Xid (0000:03:00): 48, a double bit error", "fail xid-fatal(0000:03:00.0)"},
         {"NVRM: Xid (PCI:0000:03:00): 63, pid=1, Row Remapper", "warn xid(0000:03:00.0)"},
         {"NVRM: Xid (PCI:0000:03:00): 999, new", "warn xid(0000:03:00.0)"},
@@ -84,6 +85,11 @@ TEST_CASE("log: each kind of message gets its verdict") {
 }
 
 TEST_CASE("log: a program's name or path cannot pass for a fault") {
+    for (const char* text :
+         {"NVRM: [7]: segfault at 0 ip 1 sp 2 error 4 in fallen off the bus[1+2]",
+          "XFS (sda): [7]: segfault at 0 in Shutting down filesystem[1+2]"}) {
+        CHECK(Logged{}.say(text).judge() == "pass");
+    }
     for (const std::string_view text :
          {gsp_timeout, "NVRM: Xid (): 79,", "Memory failure: 0x1", "I/O error, dev sda",
           "EXT4-fs error (device", "kernel BUG at x"}) {

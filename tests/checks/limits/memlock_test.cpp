@@ -28,5 +28,15 @@ TEST_CASE("memlock: it matters only with an active port, or a minimum") {
     CHECK(verdict(run_check(id, FakeNode::typical(), {"min=1GiB"})) == "fail hard-too-low");
 }
 
+TEST_CASE("memlock: a server whose only RDMA is its built-in Ethernet does not fail") {
+    const auto with_limit = [](std::uint64_t limit) {
+        FakeNode node = with_port("4: ACTIVE", limit, limit);
+        node.link("/sys/class/infiniband/mlx5_0/device/driver", "../../bus/pci/drivers/i40e");
+        return verdict(run_check(id, node));
+    };
+    CHECK(with_limit(64 * KiB) == "warn hard-too-low");
+    CHECK(with_limit(8 * MiB) == "pass");
+}
+
 }  // namespace
 }  // namespace cluster_check::limits_memlock

@@ -79,5 +79,13 @@ TEST_CASE("links: a node passes its baseline, and fails it with a slower link") 
           "fail slow(eth0)");
 }
 
+TEST_CASE("links: the USB link to a management controller is not judged") {
+    FakeNode node = server();
+    node.file("/sys/class/net/eth0/duplex", "half").link("/usb/subsystem", "../bus/usb");
+    node.remove("/sys/class/net/eth0/device").link("/sys/class/net/eth0/device", "/usb");
+    CHECK(verdict(run_check(id, node)) == "pass");
+    CHECK(verdict(run_check(id, node, {"interface=eth0"})) == "warn half-duplex(eth0)");
+}
+
 }  // namespace
 }  // namespace cluster_check::net_links

@@ -111,5 +111,17 @@ TEST_CASE("PCIe: a fatal error fails for a day, and corrected ones warn by their
           "warn aer-fatal(0000:01:00.0)");
 }
 
+TEST_CASE("PCIe: a card that has dropped off the bus is not passed over") {
+    CHECK(verdict(run_check(id, in_slot(gpu, "Unknown 63", "Unknown 63", "16.0 16"))) ==
+          "warn no-answer(0000:01:00.0)");
+}
+
+TEST_CASE("PCIe: an expected card whose id cannot be read is not missing") {
+    FakeNode node = in_slot(adapter, "8.0 8", "8.0 8", "8.0 8");
+    node.file("/sys/devices/pci0000:00/0000:00:01.0/0000:01:00.0/vendor", "");
+    CHECK(verdict(run_check(id, node, {"expect=01:00.0=15b3:101b"})) ==
+          "error unreadable(0000:01:00.0)");
+}
+
 }  // namespace
 }  // namespace cluster_check::pci_links

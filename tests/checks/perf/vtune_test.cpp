@@ -29,6 +29,9 @@ TEST_CASE("VTune: a driver that cannot be used") {
           "fail driver-closed");
     CHECK(collecting(with_vtune_driver(perf_node(), EACCES), "") == "warn driver-closed");
     CHECK(collecting(with_vtune_driver(perf_node(), ENOENT), "") == "warn no-device");
+    const Job job = job_of({.tool = Profiler::vtune});
+    CHECK_HAS(advice(run_check(id, with_vtune_driver(perf_node(), EACCES), {}, job)),
+              "$(id -nu 1000)");
 }
 
 TEST_CASE("VTune: memory bandwidth needs whole CPUs") {
