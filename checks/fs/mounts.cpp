@@ -4,6 +4,7 @@
 #include <sys/statfs.h>
 
 #include "checks/check.h"
+#include "core/lists.h"
 #include "node/paths.h"
 #include "sys/fd.h"
 
@@ -186,7 +187,7 @@ bool is_snapshot(const Mount& mount) {
 /// The caller has no right to it, or no valid Kerberos ticket.
 bool is_barred(int error) {
     constexpr int refusals[] = {EACCES, EPERM, ENOKEY, EKEYEXPIRED, EKEYREVOKED, EKEYREJECTED};
-    return is_absent(error) || std::count(std::begin(refusals), std::end(refusals), error) != 0;
+    return is_absent(error) || is_among(error, refusals);
 }
 
 bool can_hang(const Mount& mount) {

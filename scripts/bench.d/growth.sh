@@ -3,7 +3,9 @@
 # ten times the smaller run, so a ratio of about 1 or less is linear growth.
 : "${program:?}" "${work:?}"
 
-tree=$work/tree
+# In memory, as /sys and /proc are. On a disk, so many small files take minutes to make and remove.
+tree=$(mktemp -d -p /dev/shm)
+trap 'rm -rf "$tree"' EXIT
 config=$work/growth.toml
 
 # plant COUNT AWK: runs AWK for each n below COUNT. In it, put(PATH, LINE) adds a line to a file of
@@ -72,7 +74,7 @@ grow() {
     local count times=() peaks=() options="--timeout 5m --format json"
     local run="$program --sysroot $tree --config $config $options" replay="$program --replay $work/snapshot $options"
     for count in "$2" $(($2 * 10)); do
-        rm -rf "$tree" && mkdir -p "$tree/proc" && : >"$config"
+        find "$tree" -mindepth 1 -delete && mkdir "$tree/proc" && : >"$config"
         "$1" "$count"
         "$program" snapshot -q --sysroot "$tree" --config "$config" --timeout 5m -o "$work/snapshot"
         times+=("$(median_ms 3 "$run")" "$(median_ms 3 "$replay")")
@@ -84,9 +86,8 @@ grow() {
     row "$count $1, peak memory" "${peaks[1]}" MB "10 x that of $2" "$(jq -n "10 * ${peaks[0]}")"
 }
 
-grow processes 2000
+grow processes 1000
 grow mounts 2000
-grow devices 200
-grow cpus 192
-grow entries 500
-rm -rf "$tree"
+grow devices 100
+grow cpus 96
+grow entries 300
