@@ -48,9 +48,9 @@ std::string explain_silence(const std::string& node, const Voice& voice,
     if (voice.exit == 127 && !program.empty() && contains(said, "not found")) {
         return fmt::format("has no {}; use --copy or --remote", program);
     }
-    if (voice.exit > 128 && voice.exit <= 128 + 64) {
+    if (const auto status = voice.exit.value_or(0); status > 128 && status <= 128 + 64) {
         return fmt::format("was killed by {}{}",
-                           sys::describe_signal(static_cast<int>(*voice.exit - 128)), when);
+                           sys::describe_signal(static_cast<int>(status - 128)), when);
     }
     if (voice.exit > 0) return fmt::format("exited with status {}{}{}", *voice.exit, when, quote);
     if (voice.exit) return voice.begun ? "its report came incomplete" : "gave no report" + quote;
