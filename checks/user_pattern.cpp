@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "node/processes.h"
+#include "node/users.h"
 
 namespace cluster_check {
 

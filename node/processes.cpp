@@ -1,7 +1,6 @@
 #include "node/processes.h"
 
 #include <fmt/core.h>
-#include <pwd.h>
 
 #include <algorithm>
 #include <unordered_map>
@@ -60,28 +59,6 @@ std::string read_process_file(const Node& node, pid_t pid, std::string_view name
     return std::move(answer.text);
 }
 
-/// Answers "name NAME" with a uid and "uid UID" with a name, or null.
-Reply search_passwd(const ProbeCall& call) {
-    const bool by_name = call.args[0] == "name";
-    const std::string passwd = peek_text(call.node, "/etc/passwd").value_or("");
-    for (const auto line : lines(passwd)) {
-        const auto fields = split(line, ':');
-        if (fields.size() > 2 && fields[by_name ? 0 : 2] == call.args[1]) {
-            return {fields[by_name ? 2 : 0]};
-        }
-    }
-    return {};
-}
-
-Reply ask_name_service(const ProbeCall& call) {
-    errno = 0;
-    if (const passwd* entry = ::getpwnam(call.args[0].c_str())) return {entry->pw_uid};
-    return {.error = errno == ENOENT || errno == ESRCH ? 0 : errno};
-}
-
-constexpr Probe passwd_probe{"passwd", Probe::Runs::here, search_passwd, true};
-constexpr Probe user_probe{"user", Probe::Runs::isolated, ask_name_service};
-
 }  // namespace
 
 const std::vector<pid_t>& process_ids(const Node& node) { return node.once(list_processes).pids; }
@@ -137,21 +114,6 @@ bool others_are_hidden(const Node& node) {
         }
     }
     return hides && !caller.has(Capability::sys_ptrace);
-}
-
-std::optional<std::uint64_t> find_uid(const Node& node, const std::string& user) {
-    if (const auto uid = to_unsigned(user)) return uid;
-    if (user == "root") return 0;
-    const Json local = node.probe(passwd_probe, {"name", user}).require("/etc/passwd");
-    if (local.is_text()) return to_unsigned(local.text());
-    const Json remote = node.probe(user_probe, {user}).require("looking up the user " + user);
-    if (remote.is_null()) return std::nullopt;
-    return remote.count();
-}
-
-std::string user_label(const Node& node, std::uint64_t uid) {
-    const Reply name = node.probe(passwd_probe, {"uid", std::to_string(uid)});
-    return name.error == 0 && name.value.is_text() ? name.value.text() : fmt::format("uid {}", uid);
 }
 
 }  // namespace cluster_check

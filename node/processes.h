@@ -31,11 +31,4 @@ const Strings& command_line_of(const Node& node, pid_t pid);
 /// Whether /proc is mounted so that the caller sees only its own processes.
 bool others_are_hidden(const Node& node);
 
-/// The uid of a user's name or number, asking /etc/passwd before the name service. Nothing if
-/// there is no such user; throws Unreadable if the name service does not answer.
-std::optional<std::uint64_t> find_uid(const Node& node, const std::string& user);
-
-/// The name in /etc/passwd, or else "uid N". Never asks the name service.
-std::string user_label(const Node& node, std::uint64_t uid);
-
 }  // namespace cluster_check

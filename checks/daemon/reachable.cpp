@@ -1,8 +1,8 @@
 #include "checks/check.h"
 #include "checks/mpi/family.h"
 #include "node/caller.h"
-#include "node/processes.h"
 #include "node/slurm.h"
+#include "node/users.h"
 
 namespace cluster_check::daemon_reachable {
 namespace {

@@ -2,6 +2,7 @@
 #include "checks/user_pattern.h"
 #include "core/lists.h"
 #include "node/processes.h"
+#include "node/users.h"
 
 namespace cluster_check::daemon_running {
 namespace {

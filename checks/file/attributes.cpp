@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <grp.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -41,24 +40,9 @@ Reply read_attributes(const ProbeCall& call) {
     })};
 }
 
-Reply look_up_group(const ProbeCall& call) {
-    errno = 0;
-    if (const group* entry = ::getgrnam(call.args[0].c_str())) return {entry->gr_gid};
-    return {.error = errno == ENOENT || errno == ESRCH ? 0 : errno};
-}
-
-constexpr Probe group_probe{"group", Probe::Runs::isolated, look_up_group};
-
 }  // namespace
 
 constexpr Probe attributes_probe{"file.test", Probe::Runs::isolated, read_attributes};
-
-std::optional<std::uint64_t> find_gid(const Node& node, const std::string& group) {
-    if (const auto gid = to_unsigned(group)) return gid;
-    if (group == "root") return 0;
-    const Json gid = node.probe(group_probe, {group}).require("looking up the group " + group);
-    return gid.is_null() ? std::nullopt : std::optional{gid.count()};
-}
 
 std::uint64_t FileKind::parse(std::string_view text) {
     return lowercase(text) == "folder" ? S_IFDIR : kind_bits[choose("kind", text, kind_names)];

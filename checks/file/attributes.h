@@ -10,9 +10,6 @@ namespace cluster_check::file_test {
 /// whether the caller may read, write and execute it.
 extern const Probe attributes_probe;
 
-/// The gid of a group's name or number; nothing if there is no such group.
-std::optional<std::uint64_t> find_gid(const Node& node, const std::string& group);
-
 /// Parses to the S_IFMT bits of a mode.
 struct FileKind {
     static constexpr std::string_view name = "kind of file";

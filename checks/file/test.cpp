@@ -3,7 +3,7 @@
 #include "checks/file/attributes.h"
 #include "checks/named_path.h"
 #include "node/paths.h"
-#include "node/processes.h"
+#include "node/users.h"
 
 namespace cluster_check::file_test {
 namespace {

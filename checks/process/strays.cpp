@@ -4,6 +4,7 @@
 #include "checks/probe_settings.h"
 #include "checks/process/jobs.h"
 #include "core/lists.h"
+#include "node/users.h"
 
 namespace cluster_check::process_strays {
 namespace {

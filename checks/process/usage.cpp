@@ -7,6 +7,7 @@
 #include "checks/user_pattern.h"
 #include "node/machine.h"
 #include "node/state.h"
+#include "node/users.h"
 #include "sys/system.h"
 
 namespace cluster_check::process_usage {
