@@ -63,4 +63,9 @@ HwlocMachine::HwlocMachine(const std::string& root, Detail detail) : library{loa
     if (ASK_HWLOC(*this, hwloc_topology_load) != 0) failure = {"it finds no CPUs", ENODEV};
 }
 
+HwlocMachine::~HwlocMachine() {
+    auto* const destroy = library.find<decltype(hwloc_topology_destroy)>("hwloc_topology_destroy");
+    if (topology != nullptr && destroy != nullptr) destroy(topology);
+}
+
 }  // namespace cluster_check

@@ -18,6 +18,9 @@ struct HwlocMachine {
 
     /// `root` is a captured tree's folder, or empty.
     HwlocMachine(const std::string& root, Detail detail);
+    HwlocMachine(const HwlocMachine&) = delete;
+    HwlocMachine& operator=(const HwlocMachine&) = delete;
+    ~HwlocMachine();
 
     sys::Library library;
     hwloc_topology_t topology = nullptr;

@@ -1,5 +1,6 @@
 #include "checks/check.h"
 #include "checks/memory/numa.h"
+#include "checks/probe_settings.h"
 #include "node/machine.h"
 
 namespace cluster_check::memory_size {
@@ -178,6 +179,12 @@ void run(const Context& context, Verdict& verdict) {
 }
 
 void validate(const Settings& settings) {
+    // No node is that small, so "min = 256" would pass whatever it had lost.
+    for (const auto& text : written(settings, min_total)) {
+        const auto least = to_unsigned(text);
+        if (!least || least == 0 || least >= MiB) continue;
+        throw BadInput{fmt::format("min is {} bytes; give a unit, such as \"250GiB\"", *least)};
+    }
     for (const Amount& amount : amounts) {
         const auto most = amount.most == nullptr ? std::nullopt : settings.find(*amount.most);
         if (most && settings.find(*amount.least) > most) {

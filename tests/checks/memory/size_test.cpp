@@ -18,6 +18,11 @@ FakeNode with_numa(std::initializer_list<std::uint64_t> gibibytes) {
     return node;
 }
 
+TEST_CASE("memory size: a minimum without its unit is refused, and not always met") {
+    CHECK_HAS(refusal([] { run_check("memory.size", FakeNode::typical(), {"min=256"}); }),
+              "give a unit");
+}
+
 TEST_CASE("memory: each bound holds at its value and fails beyond it") {
     const FakeNode node = FakeNode::typical().file(
         "/proc/meminfo", "MemTotal: 64 kB\nMemAvailable: 32 kB\nSwapTotal: 8 kB\nSwapFree: 4 kB\n");
