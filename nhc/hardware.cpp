@@ -65,8 +65,12 @@ void translate_free_memory(Call& call) {
 
 void translate_infiniband(Call& call) {
     const bool named = !call.arg(1).empty();
-    Json& entry = named ? call.add("fabric.ports", {{"port", glob_to_pattern(call.arg(1))}})
-                        : call.add("fabric.ports", {{"min_active", 1}});
+    Json& entry = call.add("fabric.ports");
+    if (named) {
+        entry.add("port", glob_to_pattern(call.arg(1)));
+    } else {
+        entry.add("min_active", 1);
+    }
     if (!call.arg(0).empty()) entry.add(named ? "min_rate" : "min_best_rate", call.arg(0) + "Gb/s");
 }
 
