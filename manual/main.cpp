@@ -1,10 +1,12 @@
 // make-manual FOLDER DATE: writes the man pages, the completions and the check reference.
 // The build runs it; it is not installed.
+#include <fcntl.h>
+
 #include "checks/catalog.h"
 #include "cli/output.h"
 #include "manual/completions.h"
 #include "runner/catalog.h"
-#include "sys/files.h"
+#include "sys/fd.h"
 
 int main(int argc, char** argv) {
     using namespace cluster_check;
@@ -35,7 +37,9 @@ int main(int argc, char** argv) {
     };
     for (const auto& [name, text] : files) {
         const auto path = fmt::format("{}/{}", argv[1], name);
-        if (const int error = sys::write_whole(path, text, 0644)) {
+        // Not write_whole: it walks down from /, which qemu's -L replaces in a cross build.
+        const sys::Fd file{::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644)};
+        if (const int error = file ? sys::write_all(file.get(), text) : errno) {
             complain(fmt::format("{}: {}", path, error_text(error)));
             return exit_failure;
         }

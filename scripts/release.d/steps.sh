@@ -85,7 +85,9 @@ step_no_libudev() {
 }
 
 step_aarch64() {
-    local cross=$clone/build-aarch64 emulator=(qemu-aarch64 -L /usr/aarch64-linux-gnu)
+    local cross=$clone/build-aarch64 libraries=/usr/aarch64-linux-gnu/lib
+    # Not qemu's -L, which would show that folder in place of /.
+    local emulator=(qemu-aarch64 "$libraries/ld-linux-aarch64.so.1" --library-path "$libraries")
     # Debian keeps one header of hwloc for each architecture. What we use of it is the same in all.
     as_user mkdir -p "$cross/include"
     as_user cp -rp /usr/include/x86_64-linux-gnu/hwloc "$cross/include/"
