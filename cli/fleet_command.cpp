@@ -157,6 +157,7 @@ void load_canvass(const Options& options, const Assignment& assignment, fleet::C
 void require_writable(const std::string& path, Duration patience) {
     if (path.empty() || path == "-" || sys::descriptor_named(path)) return;
     const Errand look = [&] {
+        if (::access((path + "/").c_str(), F_OK) == 0) throw BadInput{error_text(EISDIR)};
         const std::string folder{dir_name(sys::absolute_path(path))};
         const bool fine = ::access(path.c_str(), W_OK) == 0 ||
                           ::access(folder.empty() ? "/" : folder.c_str(), W_OK) == 0;
@@ -206,6 +207,10 @@ FleetRun run_fleet(const Options& options) {
     if (given.copy && !given.remote.empty()) throw BadInput{"give --copy or --remote, not both"};
     if (!options.request.site.host.empty())
         throw BadInput{"--host names one node; use -w for many"};
+    if (!given.save.empty() && given.save == options.output && given.save != "-" &&
+        !sys::descriptor_named(given.save)) {
+        throw BadInput{"--save and --output name the same file"};
+    }
     find_nodes(options, canvass);
     const Assignment assignment = read_assignment(options);
     for (const auto& path : {given.save, options.output}) require_writable(path, patience);
@@ -224,14 +229,15 @@ FleetRun run_fleet(const Options& options) {
         canvass.tick = [&] { progress.show(merger.answered()); };
         run.interrupted = fleet::canvass_nodes(canvass, merger);
     }
+    run.fleet = std::move(merger).finish();
     if (!given.save.empty()) {
+        saved += fleet::silence_to_save(run.fleet);
         // Hundreds of megabytes take their time.
         const auto trouble =
             deliver(given.save, saved, patience + 1s * (saved.size() / (10 * MiB)));
         run.saved = trouble.empty();
         if (!run.saved) complain(trouble);
     }
-    run.fleet = std::move(merger).finish();
     run.fleet.notes.insert(run.fleet.notes.end(), notes.begin(), notes.end());
     return run;
 }

@@ -17,7 +17,10 @@ std::string help_text() {
     std::string out =
         "Says what on this node will break a job or a profiler run, and how to fix it.\n\nUsage\n";
     for (const Subcommand& command : subcommands()) {
-        out += hanging(fmt::format("  cluster-check {:<25}", usage_of(command)), 41, command.help);
+        constexpr std::size_t column = 41;
+        std::string head = "  cluster-check " + usage_of(command);
+        if (head.size() >= column) out += std::exchange(head, "") + "\n";
+        out += hanging(fmt::format("{:<{}}", head, column), column, command.help);
     }
     out += "\nCHECK is an id (fabric.ports), an area (fabric) or a glob.\n";
     std::string_view group;

@@ -83,6 +83,9 @@ int dispatch(const Strings& arguments) {
     for (const Subcommand& command : subcommands().subspan(1)) {
         if (command.name != first) continue;
         refuse_foreign_options(options, first);
+        if (!options.fleet.print.empty() && options.format->name != "text") {
+            throw BadInput{"give --print or --format, not both"};
+        }
         options.operands.erase(options.operands.begin());
         return command.run(options);
     }

@@ -80,7 +80,9 @@ constexpr Option options[] = {
     {many, 'x', "exclude", "NODESET", "Leave these out",
      [](Options& o, Value v) { o.fleet.exclude.push_back(v); }, "fleet report"},
     {many, 0, "nodes-file", "FILE", "Read the nodes from a file",
-     [](Options& o, Value v) { o.fleet.nodes_file = v; }, "fleet report"},
+     [](Options& o, Value v) {
+         if (!std::exchange(o.fleet.nodes_file, v).empty()) throw BadInput{"takes one file; join them with cat"};
+     }, "fleet report"},
     {many, 0, "via", "NAME", "clush, pdsh or srun; by default the first that fits",
      [](Options& o, Value v) { o.fleet.via = one_of("launcher", v, {"clush", "pdsh", "srun"}); }, "fleet preflight"},
     {many, 0, "node-timeout", "DUR", "How long to wait for one node",

@@ -45,7 +45,7 @@ private:
 
 /// Input with no report at all is bad usage, such as a mistyped name.
 void refuse_unless_read(const fleet::Merger& merger) {
-    if (merger.answered() > 0) return;
+    if (merger.asked() > 0) return;
     const auto& bad = merger.bad_lines();
     if (bad.empty()) throw BadInput{"every report is excluded"};
     const auto more = merger.bad_line_count() - 1;
@@ -54,9 +54,21 @@ void refuse_unless_read(const fleet::Merger& merger) {
                                                                plural(more, "other part")))};
 }
 
+/// The time limits are left, because they also bound the reading of node lists and the writing.
+void refuse_options_of_a_run(const Options& options, std::string_view command) {
+    for (const auto& [option, value] : options.given) {
+        const std::string_view name = option->name;
+        if (!option->only_for.empty() || option->group == "Output") continue;
+        if (name == "timeout" || name == "deadline") continue;
+        throw BadInput{fmt::format("--{} is for running checks, and {} only reads saved reports",
+                                   name, command)};
+    }
+}
+
 }  // namespace
 
 int report_command(const Options& options) {
+    refuse_options_of_a_run(options, "report");
     if (options.operands.empty())
         throw BadInput{"report needs a file of saved JSON, or - for stdin"};
     const NamedNodes excluded{names_in(options.fleet.exclude)};
@@ -78,7 +90,7 @@ int report_command(const Options& options) {
         });
     }
     if (!any_expected) refuse_unless_read(merger);
-    if (count == 1 && merger.bad_line_count() == 0 && !any_expected &&
+    if (count == 1 && merger.answered() == 1 && merger.bad_line_count() == 0 && !any_expected &&
         options.fleet.print.empty()) {
         return emit_report(options, *first);
     }
@@ -86,6 +98,7 @@ int report_command(const Options& options) {
 }
 
 int diff_command(const Options& options) {
+    refuse_options_of_a_run(options, "diff");
     const Strings& paths = options.operands;
     if (paths.size() != 2) throw BadInput{"diff needs two files of saved JSON: OLD and NEW"};
     if (paths[0] == "-" && paths[1] == "-") throw BadInput{"only one of the two can be stdin"};

@@ -222,7 +222,7 @@ Diff changes_between(const Merger& before, const Merger& after) {
     const auto news = after.answers();
     Diff diff{std::string{program_version()}, side_of(olds), side_of(news)};
     ChangeSearch search{before.ledger(), after.ledger()};
-    if (olds.size() == 1 && news.size() == 1) {
+    if (before.asked() == 1 && after.asked() == 1 && olds.size() == 1 && news.size() == 1) {
         search.compare(*news[0].node, olds[0].record, news[0].record);
     } else {
         for (const auto& [node, record] : news)

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <ctime>
 #include <map>
 
 #include "core/escape.h"
@@ -29,6 +30,38 @@ std::optional<Timing> timing_from_json(const Json& json) {
         return std::chrono::system_clock::time_point{since};
     };
     return Timing{moment("asked"), moment("received")};
+}
+
+std::string iso_time(std::time_t time) {
+    std::tm parts{};
+    char text[32];
+    return {text, std::strftime(text, sizeof text, "%FT%TZ", ::gmtime_r(&time, &parts))};
+}
+
+bool outranks_silence(const std::string& time, Status status, const std::string& silent_at) {
+    return time == silent_at ? status == Status::fail : time > silent_at;
+}
+
+/// The file that a node wrote before it died still says that it is healthy.
+void note_old_reports(Fleet& fleet) {
+    std::vector<const std::string*> times;
+    for (const FleetNode& node : fleet.nodes) {
+        if (!node.time.empty()) times.push_back(&node.time);
+    }
+    if (times.empty()) return;
+    const auto middle = times.begin() + std::ssize(times) / 2;
+    std::nth_element(times.begin(), middle, times.end(), [](auto* a, auto* b) { return *a < *b; });
+    std::tm parts{};
+    if (::strptime((*middle)->c_str(), "%FT%T", &parts) == nullptr) return;
+    --parts.tm_mday;
+    const std::string day_before = iso_time(::timegm(&parts));
+    Strings old;
+    for (const FleetNode& node : fleet.nodes) {
+        if (!node.time.empty() && node.time < day_before) old.push_back(node.name);
+    }
+    if (old.empty()) return;
+    fleet.notes.push_back(fmt::format("what {} reported is dated more than a day before the rest",
+                                      fold_names(std::move(old))));
 }
 
 void list_nodes(Fleet& fleet) {
@@ -90,9 +123,26 @@ void Merger::add(const Report& report, const Json& collected) {
     keep(report.host, report, timing_from_json(collected), true);
 }
 
+void Merger::add_silence(const Report& report, std::string reason) {
+    Entry& entry = entries_[report.host];
+    if (entry.record || entry.silent_at) entry.repeated = true;
+    if (entry.silent_at && report.time < *entry.silent_at) return;
+    if (entry.record) {
+        if (outranks_silence(entry.record->time, entry.record->status, report.time)) return;
+        entry.record.reset();
+        --answered_;
+    }
+    entry.silent_at = report.time;
+    entry.reason = std::move(reason);
+}
+
 void Merger::keep(const std::string& node, const Report& report, std::optional<Timing> timing,
                   bool later_wins) {
     Entry& entry = entries_[node];
+    if (entry.silent_at) {
+        entry.repeated = true;
+        if (!outranks_silence(report.time, report.status(), *entry.silent_at)) return;
+    }
     if (const auto& kept = entry.record) {
         entry.repeated = true;
         const bool by_time = later_wins && report.time != kept->time;
@@ -161,6 +211,7 @@ Fleet Merger::finish(std::string_view silence) && {
         fleet.notes.push_back(fmt::format("more than one report of {}; the latest or worst counts",
                                           fold_names(repeated)));
     }
+    note_old_reports(fleet);
     add_problems(fleet, ledger_, records);
     add_outliers(fleet, ledger_, records);
     if (detailed_) add_detail(fleet, ledger_, records);
@@ -177,6 +228,19 @@ std::string line_to_save(const std::string& node, std::string_view line,
                                             {"received", unix_seconds(timing->received)}}));
     }
     return json.dump();
+}
+
+std::string silence_to_save(const Fleet& fleet) {
+    Json json = to_json(Report{fleet.version, "", iso_time(std::time(nullptr))});
+    json.set("status", name_of(Status::error));
+    std::string lines;
+    for (const FleetNode& node : fleet.nodes) {
+        if (!node.unanswered) continue;
+        json.set("host", node.name);
+        json.set("unanswered", fleet.unanswered[*node.unanswered].reason);
+        lines += json.dump() + "\n";
+    }
+    return lines;
 }
 
 }  // namespace cluster_check::fleet

@@ -28,11 +28,14 @@ public:
     /// A saved report, of any version. Of two for one host the later stands, or else the worse.
     /// `collected` is the member of that name which `line_to_save` adds.
     void add(const Report& report, const Json& collected = {});
+    /// What `silence_to_save` wrote. Beside other saved reports it ranks as an error of its time.
+    void add_silence(const Report& report, std::string reason);
     void bad_line(BadLine bad);
 
     [[nodiscard]] bool has_answered(const std::string& node) const {
         return record_of(node) != nullptr;
     }
+    [[nodiscard]] std::size_t asked() const { return entries_.size(); }
     [[nodiscard]] std::size_t answered() const { return answered_; }
 
     /// `silence` is the reason for nodes that were expected and gave none.
@@ -50,6 +53,7 @@ private:
     struct Entry {
         std::optional<Record> record;
         std::string reason;
+        std::optional<std::string> silent_at;  ///< When a saved file says that it did not answer.
         bool repeated = false;
     };
 
@@ -69,5 +73,8 @@ private:
 /// the same skew. It has no line end.
 std::string line_to_save(const std::string& node, std::string_view line,
                          std::optional<Timing> timing = {});
+
+/// The lines to save for the nodes that did not answer, so that `report` still has every node.
+std::string silence_to_save(const Fleet& fleet);
 
 }  // namespace cluster_check::fleet

@@ -145,7 +145,12 @@ private:
         Report report = report_from_json(json);
         if (!label.empty()) report.host = label;
         if (report.host.empty()) throw BadInput{"the report names no host"};
-        if (!screen_ || screen_(report)) merger_.add(report, json["collected"]);
+        if (screen_ && !screen_(report)) return;
+        if (const Json& why = json["unanswered"];
+            why.is_text() && json["results"].items().empty()) {
+            return merger_.add_silence(report, shortened(why.text(), 1000));
+        }
+        merger_.add(report, json["collected"]);
     }
 
     void refuse(std::uint64_t line, std::string_view reason) {

@@ -62,7 +62,10 @@ test_names_the_odd_nodes_over_ssh() {
         expect_planted_report 9 'node[002,005],noroute1,refused[1-2]'
         expect_out 'NO ANSWER  refused[1-2]  cannot connect: Connection refused'
         expect_out 'NO ANSWER  noroute1  cannot connect: Network is unreachable'
-        expect_equal "$(jq -r .host saved | sort | xargs)" "$(echo node00{1..6})"
+        expect_equal "$(jq -r .host saved | sort | xargs)" "$(echo node00{1..6} noroute1 refused{1,2})"
+        mv out live
+        run cluster-check report saved
+        expect_equal "$(<out)" "$(<live)"
     done
     run cluster-check report saved --print failed
     expect_equal "$(<out)" node002
@@ -182,8 +185,12 @@ test_refuses_before_it_asks() {
     refused '-x leaves no node' fleet -w a1 -x 'a[1-2]'
     refused "did you mean 'fabric.ports'" fleet -w a1 fabric.prots
     refused 'cannot write /no/such' fleet -w a1 --save /no/such
+    refused 'Is a directory' fleet -w a1 --save bin
+    refused 'the same file' fleet -w a1 --save both -o both
     printf 'a1\n`id`\n' >nodes
     refused 'nodes:2:' fleet --nodes-file nodes
+    refused 'takes one file' fleet --nodes-file nodes --nodes-file nodes
+    refused '--print or --format' fleet -w a1 --print failed --format json
     refused 'inside a job' preflight --all-nodes
     refused '--copy needs --all-nodes' preflight --copy
     [[ ! -e launched ]] || fail "the launcher ran"

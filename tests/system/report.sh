@@ -35,6 +35,50 @@ test_expected_and_excluded_nodes() {
     expect_equal "$(<out)" 'cn[5-6]'
 }
 
+test_a_saved_silence_counts_until_a_later_report() {
+    save_reports
+    local silent='.status = "error" | .results = [] | .unanswered = "timed out"' files
+    edited cn2 "$silent"' | .time = "2999-01-01T00:00:00Z"' | sed -n 2p >later.json
+    edited cn2 "$silent"' | .time = "2001-01-01T00:00:00Z"' | sed -n 2p >earlier.json
+    for files in 'all.json later.json' 'later.json earlier.json all.json' later.json; do
+        # shellcheck disable=SC2086
+        merged $files
+        expect_status 3
+        expect_json '[.unanswered[] | .nodes, .reason] == ["cn2", "timed out"] and .answered == .asked - 1'
+    done
+    merged earlier.json all.json earlier.json
+    expect_json '.healthy == "cn[1-4]"'
+
+    # Each file has one report, but not of the same node.
+    run cluster-check diff <(edited cn2 "$silent" | sed 2q) <(edited cn1 "$silent" | sed 2q)
+    expect_status 3
+    expect_out 'MISSING    cn1'
+}
+
+test_an_old_report_is_noted() {
+    save_reports
+    jq -c '.time = "2026-03-01T06:00:00Z"' all.json >dated.json && mv dated.json all.json
+    merged <(edited cn2 '.time = "2026-02-28T06:00:00Z"')
+    expect_json '.notes == []'
+    merged <(edited cn2 '.time = "2026-02-28T05:59:59Z"')
+    expect_json '.notes == ["what cn2 reported is dated more than a day before the rest"]'
+}
+
+test_options_of_a_run_are_refused() {
+    save_reports
+    run cluster-check report all.json --skip memory
+    expect_status 2
+    expect_err '--skip is for running checks'
+    run cluster-check diff all.json all.json --config site.toml
+    expect_status 2
+}
+
+test_help_keeps_a_usage_apart_from_its_words() {
+    run cluster-check --help
+    expect_out 'cluster-check fleet -w NODESET [CHECK...]'
+    ! grep '\][A-Z]' out || fail "they run together"
+}
+
 test_an_outlier_is_a_warning() {
     save_reports
     edited cn3 "$old_kernel" >odd.json
