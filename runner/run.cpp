@@ -62,6 +62,8 @@ Run::Run(Request request, const std::function<void(const Config&, Request&)>& ad
     if (request_.repair && !request_.site.live())
         throw BadInput{"--repair needs this machine, not a captured one"};
     if (site_.snapshot) {
+        same_question_ = request_.site.config.empty() && request_.selection.overrides.empty() &&
+                         !request_.job.planned() && !request_.job.uses_mpi();
         as_recorded(*site_.snapshot, request_);
         if (request_.site.config.empty()) config_ = site_.snapshot->config(catalog_);
     } else if (request_.site.live()) {
@@ -79,6 +81,7 @@ std::shared_ptr<Node> Run::node(const Instance* asker) const {
 }
 
 void Run::plan_for(const Job& job) {
+    same_question_ = false;
     request_.job = job;
     request_.selection.preflight = job;
     plan_ = make_plan(catalog_, config_, request_.selection);
@@ -98,7 +101,11 @@ Done Run::judge(const Instance& instance, sys::Deadline deadline, bool recording
         return {*result};
     const auto real = node(&instance);
     real->set_deadline(deadline);
-    if (!recording) return {evaluate({*instance.check, *real, instance.settings, request_.job})};
+    if (!recording) {
+        Result result = evaluate({*instance.check, *real, instance.settings, request_.job});
+        return {same_question_ ? site_.snapshot->or_as_recorded(instance, std::move(result))
+                               : std::move(result)};
+    }
     // A new one for each check, so that no tape relies on what another check gathered.
     RecordingNode recorder{*real};
     recorder.set_deadline(deadline);

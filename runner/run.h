@@ -59,6 +59,7 @@ private:
     Config config_;
     std::vector<Instance> plan_;
     std::shared_ptr<Node> machine_;  ///< Unless a snapshot stands in for it.
+    bool same_question_ = false;     ///< A replay with the recorded config, settings and job.
 };
 
 std::string_view program_version();

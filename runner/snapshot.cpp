@@ -74,7 +74,8 @@ std::string Snapshot::write(const Recording& recording) {
         const auto& [result, tape] = recording.done[i];
         Json one = Json::object({{"id", instance.check->id}, {"name", instance.name}});
         if (!instance.check->program.empty()) one.add("program", instance.check->program);
-        one.add(tape.is_null() ? "result" : "tape", tape.is_null() ? to_json(result) : tape);
+        one.add("result", to_json(result));
+        if (!tape.is_null()) one.add("tape", tape);
         checks.push(std::move(one));
     }
     Json troubles = Json::array();
@@ -215,8 +216,22 @@ std::unique_ptr<Node> Snapshot::node_for(const Instance* instance) const {
 
 std::optional<Result> Snapshot::unfinished(const Instance& instance) const {
     const Json* const own = entry_for(&instance);
-    if (own == nullptr || (*own)["result"].is_null()) return std::nullopt;
+    if (own == nullptr || !(*own)["tape"].is_null() || (*own)["result"].is_null())
+        return std::nullopt;
     return result_from_json((*own)["result"]);
+}
+
+Result Snapshot::or_as_recorded(const Instance& instance, Result replayed) const {
+    const Json* const own = entry_for(&instance);
+    const auto is_error = [](const Finding& finding) { return finding.status == Status::error; };
+    if (own == nullptr || (*own)["result"].is_null() || json_["version"] == CLUSTER_CHECK_VERSION ||
+        std::none_of(replayed.findings.begin(), replayed.findings.end(), is_error)) {
+        return replayed;
+    }
+    Result recorded = result_from_json((*own)["result"]);
+    recorded.notes.push_back(fmt::format("as version {} judged it; this one needs more evidence",
+                                         json_["version"].to_string()));
+    return recorded;
 }
 
 }  // namespace cluster_check

@@ -44,6 +44,8 @@ public:
     [[nodiscard]] std::unique_ptr<Node> node_for(const Instance* instance) const;
     /// The result of an instance that left no tape, because it hung or crashed.
     [[nodiscard]] std::optional<Result> unfinished(const Instance& instance) const;
+    /// Another version's check may ask what was never recorded. Then the recorded result stands.
+    [[nodiscard]] Result or_as_recorded(const Instance& instance, Result replayed) const;
 
 private:
     [[nodiscard]] const Json* entry_for(const Instance* instance) const;

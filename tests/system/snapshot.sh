@@ -31,6 +31,14 @@ TOML
     expect_verdict limits.files pass
     check --replay node.snapshot fs.mounts --set fs.mounts.path=/never/asked
     expect_out "the snapshot did not record this"
+
+    # An older version read less. Its verdict stands, unless the question has changed.
+    jq -c '.version = "0.0.1" | del(.checks[].tape["read /proc/self/limits"])' node.snapshot >old.snapshot
+    check --replay old.snapshot
+    expect_equal "$(verdicts)" "$live"
+    expect_out "as version 0.0.1 judged it"
+    check --replay old.snapshot limits.files --set limits.files.min=100
+    expect_verdict limits.files "error unreadable"
 }
 
 test_a_replay_of_a_tree_is_the_same_to_the_letter() {
