@@ -6,6 +6,7 @@
 
 #include "node/library_search.h"
 #include "node/live.h"
+#include "tests/support/emulation.h"
 #include "tests/support/support.h"
 
 namespace cluster_check::loader_test {
@@ -14,6 +15,7 @@ namespace {
 std::string real_program() { return LiveNode{}.read("/bin/sh").text; }
 
 TEST_CASE("loader: a real program needs a C library with versions") {
+    if (skip_if_emulated()) return;
     const Binary binary = read_binary("/bin/sh");
     REQUIRE(binary.kind == FileKind::elf);
     CHECK(binary.architecture == Architecture::native());
@@ -29,6 +31,7 @@ TEST_CASE("loader: a real program needs a C library with versions") {
 }
 
 TEST_CASE("loader: the search stops at a file that is no library, and skips a foreign one") {
+    if (skip_if_emulated()) return;
     const Scratch scratch;
     std::string foreign = real_program();
     foreign[18] = foreign[19] = 99;

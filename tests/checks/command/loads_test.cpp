@@ -1,5 +1,6 @@
 #include "node/live.h"
 #include "node/loader.h"
+#include "tests/support/emulation.h"
 #include "tests/support/support.h"
 
 namespace cluster_check::command_loads {
@@ -25,6 +26,7 @@ Loading sound_program() {
 }
 
 TEST_CASE("loads: scripts are followed to their interpreter") {
+    if (skip_if_emulated()) return;
     CHECK(verdict_on("#!/bin/sh -e\ntrue\n") == "pass");
     CHECK(verdict_on("#! /usr/bin/env -S sh -e\n") == "pass");
     CHECK(verdict_on("#!/usr/bin/env no-such-python\n") == "fail no-interpreter(app)");
@@ -33,12 +35,14 @@ TEST_CASE("loads: scripts are followed to their interpreter") {
 }
 
 TEST_CASE("loads: scripts as Windows saves them") {
+    if (skip_if_emulated()) return;
     CHECK(verdict_on("#!/bin/sh\r\ntrue\r\n") == "fail crlf(app)");
     CHECK(verdict_on("#!/usr/bin/env sh\r\n") == "fail crlf(app)");
     CHECK(verdict_on("\xef\xbb\xbf#!/bin/sh\n") == "fail not-a-program(app)");
 }
 
 TEST_CASE("loads: files that are no programs, or may not be run") {
+    if (skip_if_emulated()) return;
     const std::string shell = LiveNode{}.read("/bin/sh").text;
     CHECK(verdict_on(shell) == "pass");
     CHECK(verdict_on(shell, 0644) == "fail not-executable(app)");
