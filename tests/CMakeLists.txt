@@ -20,6 +20,9 @@ foreach(file IN LISTS unit_files)
     string(REGEX REPLACE "_test\\.cpp$" "" name "unit/${file}")
     add_test(NAME "${name}" COMMAND unit-tests "--source-file=*tests/${file}")
     set_tests_properties("${name}" PROPERTIES TIMEOUT 120 FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+    if(CMAKE_CROSSCOMPILING)
+        set_tests_properties("${name}" PROPERTIES TIMEOUT 900)
+    endif()
 endforeach()
 
 # What system tests need beside the program: tools/NAME.cpp becomes tools/NAME, and

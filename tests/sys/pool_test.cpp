@@ -6,6 +6,7 @@
 
 #include "sys/child.h"
 #include "sys/custody.h"
+#include "tests/support/emulation.h"
 #include "tests/support/support.h"
 
 namespace cluster_check::pool_test {
@@ -60,6 +61,7 @@ TEST_CASE("pool: a task that runs alone waits for the others, and can miss the d
 }
 
 TEST_CASE("custody: a child that detaches is still killed") {
+    if (skip_if_emulated()) return;  // qemu 7 keeps PR_SET_CHILD_SUBREAPER from the kernel.
     const auto detach = [](sys::Deadline) {
         const pid_t pid = ::fork();
         if (pid == 0 && ::setsid() > 0) hang({});
