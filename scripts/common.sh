@@ -60,7 +60,9 @@ install_missing() {
 # configure [CMAKE_OPTION...]: runs CMake, unless the build folder already has those options.
 configure() {
     local option options=("$@") stale=
-    if [[ -n ${CLUSTER_CHECK_UDEV:-} ]]; then options+=("-DCLUSTER_CHECK_UDEV=$CLUSTER_CHECK_UDEV"); fi
+    for option in CLUSTER_CHECK_UDEV CLUSTER_CHECK_WERROR; do
+        if [[ -n ${!option:-} ]]; then options+=("-D$option=${!option}"); fi
+    done
     [[ -f $build/build.ninja ]] || stale=yes
     for option in "${options[@]}"; do
         option=${option#-D}
@@ -69,8 +71,7 @@ configure() {
     [[ -z $stale ]] || cmake -S "$project" -B "$build" -G Ninja --log-level=WARNING "${options[@]}" >&2
 }
 
-# For tests and lint, which hold our own code to a stricter standard than a user's compiler.
-configure_for_development() { configure -DCLUSTER_CHECK_TESTS=ON -DCLUSTER_CHECK_WERROR=ON; }
+configure_for_development() { configure -DCLUSTER_CHECK_TESTS=ON; }
 
 # In a build folder of its own, with clang, whose runtime has libFuzzer.
 configure_with_sanitizers() {

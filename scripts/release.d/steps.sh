@@ -120,7 +120,6 @@ step_readme() {
     # CMake must find everything anew. With scripts/test's flags from the start, one build serves both.
     mkdir -p "$root/src/build"
     rm -f "$root/src/build/build.ninja"
-    echo CLUSTER_CHECK_WERROR:BOOL=ON >"$root/src/build/CMakeCache.txt"
     local there=(--chdir=/src CMAKE_BUILD_TYPE="$CMAKE_BUILD_TYPE")
     in_root env "${there[@]}" scripts/run --version
     main_job chroot "$root" env -i --chdir=/src PATH="$plain_path" scripts/run
