@@ -117,9 +117,8 @@ step_readme() {
     mkdir -p "$root/src" "$folder/apt/partial"
     mount --bind "$folder/root-clone" "$root/src"
     mount --bind "$folder/apt" "$root/var/cache/apt/archives"
-    # CMake must find everything anew. With scripts/test's flags from the start, one build serves both.
-    mkdir -p "$root/src/build"
-    rm -f "$root/src/build/build.ninja"
+    # CMake must find everything anew.
+    rm -f "$root/src/build/"{build.ninja,CMakeCache.txt}
     local there=(--chdir=/src CMAKE_BUILD_TYPE="$CMAKE_BUILD_TYPE")
     in_root env "${there[@]}" scripts/run --version
     main_job chroot "$root" env -i --chdir=/src PATH="$plain_path" scripts/run

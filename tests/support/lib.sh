@@ -33,7 +33,7 @@ skip() {
 # Root, with namespaces of its own: needed to mount, to connect anywhere or to look up a name.
 need_root() { [[ -n ${CASE_ISOLATED:-} ]] || skip "needs root and namespaces"; }
 
-# The sanitizers need terabytes of address space, threads of their own and /proc.
+# The sanitizers need terabytes of address space, descriptors, signals and /proc for themselves.
 need_plain_build() {
     ! grep -qx CLUSTER_CHECK_SANITIZE:BOOL=ON "$build/CMakeCache.txt" || skip "not under the sanitizers"
 }

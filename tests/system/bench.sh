@@ -15,6 +15,7 @@ test_both_measure_every_usable_cpu_and_replay() {
 }
 
 test_they_keep_to_the_callers_cpus_and_memory() {
+    need_plain_build
     local first
     first=$(awk '/^Cpus_allowed_list/ {print $2 + 0}' /proc/self/status)
     run taskset -c "$first" cluster-check --format json bench.flops

@@ -90,6 +90,7 @@ test_dry_run_observe_and_pause_change_nothing() {
 }
 
 test_trouble_lets_the_job_run_unless_fail_closed() {
+    need_plain_build
     start_site
     stand_in_slurm
     # Signals the checker: of the command's ancestors that are this program, the last but one.
@@ -211,6 +212,7 @@ test_grid_engine_and_lsf() {
 }
 
 test_torque_and_problem_detector() {
+    need_plain_build
     start_site 'resume_after = 1' 'hold_after = 2'
     hook node-problem-detector
     expect_equal "$status $(<out)" "0 no fault"

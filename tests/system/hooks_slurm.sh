@@ -70,11 +70,12 @@ test_fault_cure_and_an_administrators_drain() {
     expect_log "slurm-health on node001: stays drained: clean run 1 of 2"
     eventually is_idle node001
     eventually is_idle node003
+    # Now, so that no health check still has the old config when the next fault comes.
+    site_config /var/tmp/ok 'max_drained = "100%"' 'hold_after = 2' 'resume_after = 1'
     expect_equal "$(job_on node001 hostname)" node001
     expect_equal "$(reason node002)" "new BIOS | ask Kim"
 
     # The health check drains too, and a hold stays when the state is lost.
-    site_config /var/tmp/ok 'max_drained = "100%"' 'hold_after = 2' 'resume_after = 1'
     spoil node001
     eventually has_reason node001 "cluster-check: hold: file.test"
     cure node001

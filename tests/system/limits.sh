@@ -25,6 +25,7 @@ expect_headroom() {
 }
 
 test_headroom_under_memory_limits() {
+    need_plain_build
     expect_headroom address-space prlimit --as=$((1 << 30)) --stack=$((8 << 20))
     expect_headroom address-space prlimit --as=$((1 << 28)) --stack=$((1 << 20))
     expect_headroom data prlimit --data=$((1 << 29)) --stack=$((8 << 20))

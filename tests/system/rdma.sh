@@ -11,6 +11,7 @@ on_node001() {
 node001_is_active() { on_node001 fabric.ports && [[ ${status:?} == 0 ]]; }
 
 test_a_subnet_manager_that_stops_in_ibsim() {
+    need_plain_build # The simulator's own library reads past a buffer.
     need_root
     need_programs ibstat
     [[ -e $build/tests/ibsim/ready ]] || skip "needs ibsim and opensm"
