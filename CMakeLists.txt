@@ -52,13 +52,22 @@ if(CLUSTER_CHECK_UDEV)
 endif()
 
 add_library(cluster_check STATIC)
+add_folders(cluster_check sys node checks runner reports preflight nhc hooks cli)
+# A run spends more time faulting its code in, in each worker, than executing it. So only the folders
+# that merge thousands of reports are built for speed, and the rest for size.
+target_compile_options(cluster_check PRIVATE "$<$<CONFIG:Release>:-Os>")
+add_library(bulk OBJECT)
+add_folders(bulk core fleet)
+target_link_libraries(bulk PRIVATE settings)
+target_sources(cluster_check PRIVATE $<TARGET_OBJECTS:bulk>)
 if(CLUSTER_CHECK_SANITIZE)
     set(sanitizers -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all)
-    target_compile_options(cluster_check PUBLIC ${sanitizers} -gline-tables-only -D_GLIBCXX_ASSERTIONS)
-    target_compile_options(cluster_check PRIVATE -O1)
+    foreach(target IN ITEMS cluster_check bulk)
+        target_compile_options(${target} PRIVATE -O1
+            PUBLIC ${sanitizers} -gline-tables-only -D_GLIBCXX_ASSERTIONS)
+    endforeach()
     target_link_options(cluster_check PUBLIC ${sanitizers})
 endif()
-add_folders(cluster_check core sys node checks runner reports preflight nhc fleet hooks cli)
 embed_text(cluster_check reports/page_files.h page_markup reports/page/page.html)
 embed_text(cluster_check reports/page_files.h page_style reports/page/page.css)
 embed_text(cluster_check reports/page_files.h page_script reports/page/parts.js

@@ -32,6 +32,13 @@ struct ProcessTable {
         return false;
     }
 
+    /// Among those read so far.
+    [[nodiscard]] const sys::ProcessStat* find(pid_t pid) const {
+        const auto found = std::partition_point(processes.begin(), processes.end(),
+                                                [&](const auto& one) { return one.pid < pid; });
+        return found != processes.end() && found->pid == pid ? &*found : nullptr;
+    }
+
     [[noreturn]] static void refuse_empty(const Node& node) {
         if (node.captured()) throw Skip{"no processes are in this tree"};
         throw Unreadable{"/proc lists no processes"};
@@ -79,6 +86,7 @@ const sys::ProcessStat* first_process(const Node& node, const ProcessTest& wante
 }
 
 std::optional<sys::ProcessStat> stat_of(const Node& node, pid_t pid) {
+    if (const auto* const known = node.once(list_processes).find(pid)) return *known;
     return sys::parse_process_stat(read_process_file(node, pid, "stat"));
 }
 
@@ -91,7 +99,9 @@ std::optional<std::uint64_t> real_uid_of(const Node& node, pid_t pid) {
 const Strings& command_line_of(const Node& node, pid_t pid) {
     auto& known = node.once(list_processes).command_lines;
     if (const auto found = known.find(pid); found != known.end()) return found->second;
-    const std::string text = read_process_file(node, pid, "cmdline");
+    const auto* const process = node.once(list_processes).find(pid);
+    const bool has_none = process != nullptr && process->kernel_thread;
+    const std::string text = has_none ? "" : read_process_file(node, pid, "cmdline");
     Strings& argv = known[pid];
     if (trim(text).empty()) return argv;
     const auto arguments = split(trim(text), '\0');
