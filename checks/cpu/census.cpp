@@ -3,11 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "checks/cpu/hwloc_machine.h"
+#include "core/input.h"
 #include "node/files.h"
 #include "node/machine.h"
+#include "node/state.h"
 
 namespace cluster_check {
 namespace {
@@ -49,6 +50,27 @@ std::uint64_t count_numa_nodes(const Node& node) {
     return std::max<std::uint64_t>(ids.size(), 1);
 }
 
+constexpr const char* census_record = "cpu.topology";
+
+Census census_of(const Json& json) {
+    const auto& counts = json.items();
+    if (counts.size() != 4) throw BadInput{"a census has four counts"};
+    return {counts[0].count(), counts[1].count(), counts[2].count(), counts[3].count()};
+}
+
+std::string online_parts(const Node& node) {
+    return fmt::format("CPUs {}, NUMA nodes {}", format_number_list(online_cpus(node)),
+                       peek_text(node, "/sys/devices/system/node/online").value_or(""));
+}
+
+std::optional<Census> recall_census(const Node& node, const std::string& online) try {
+    const Json earlier = recall(node, census_record).value;
+    if (earlier["online"] != online) return std::nullopt;
+    return census_of(earlier["counts"]);
+} catch (const BadInput&) {
+    return std::nullopt;
+}
+
 }  // namespace
 
 std::string cpu_folder(std::uint64_t cpu) {
@@ -59,17 +81,16 @@ std::uint64_t count_cores(const Node& node) { return count_masks(node, "thread_s
 
 Census take_census(const Node& node) {
     const std::uint64_t threads = online_cpus(node).size();
-    // The check has a worker to itself. But the loader can hang on a library path that is on a dead
-    // mount, and then there must be time to do without.
-    Probe probe = census_probe;
-    if (std::getenv("LD_LIBRARY_PATH") == nullptr && !node.captured())
-        probe.runs = Probe::Runs::here;
+    // hwloc takes longer than all other checks together, and its answer holds until this changes.
+    const std::string online = online_parts(node);
+    if (const auto known = recall_census(node, online)) return *known;
+
+    // The loader can hang on a library path that is on a dead mount: leave time to do without.
     const Reply reply =
-        node.probe(probe, {}, std::min<Duration>(2s, sys::time_left(node.deadline()) / 2));
+        node.probe(census_probe, {}, std::min<Duration>(2s, sys::time_left(node.deadline()) / 2));
     if (reply.error == 0) {
-        const auto& counts = reply.value.items();
-        return {counts.at(0).count(), counts.at(1).count(), counts.at(2).count(),
-                counts.at(3).count()};
+        remember(node, census_record, Json::object({{"online", online}, {"counts", reply.value}}));
+        return census_of(reply.value);
     }
     return {count_masks(node, "core_siblings"), count_cores(node), threads, count_numa_nodes(node),
             reply.why()};

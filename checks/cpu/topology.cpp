@@ -139,7 +139,8 @@ new board or BIOS came with other settings for SMT and NUMA.)",
     .reads = R"(
 The whole machine through hwloc, whatever the caller's cpuset and HWLOC_* variables say. Where
 hwloc 2 cannot be loaded, the same is counted in /sys/devices/system. A GPU's memory does not count
-as a NUMA node. Each parameter that is given must be met exactly.
+as a NUMA node. Each parameter that is given must be met exactly. hwloc's count is kept in the
+state folder until a CPU or NUMA node goes on or off line, or the node reboots.
 
 CPUs that are present but not online warn, unless they are the threads that switching SMT off
 leaves unused. Give 'threads' to make them a failure.)",
@@ -161,7 +162,6 @@ extern constexpr Check check{
     .codes = codes,
     .run = run,
     .baseline = baseline,
-    .waits = true,
     .tolerances = tolerances,
 };
 

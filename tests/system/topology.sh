@@ -60,7 +60,7 @@ test_the_caller_cannot_steer_it() {
     whole=$(counts)
     first=$(awk '/^Cpus_allowed_list/ {print $2 + 0}' /proc/self/status)
     HWLOC_SYNTHETIC="pack:7 core:3 pu:2" HWLOC_COMPONENTS=synthetic,stop HWLOC_FSROOT=$work \
-        run taskset -c "$first" cluster-check cpu.topology --format json
+        run taskset -c "$first" cluster-check cpu.topology --format json --state-dir fresh
     expect_equal "$(counts) $(by_hand)" "$whole false"
 }
 
@@ -71,12 +71,12 @@ test_an_empty_libudev_does_not_stop_it() {
     whole=$(counts)
     mkdir lib
     : >lib/libudev.so.1
-    LD_LIBRARY_PATH=$work/lib check cpu.topology
+    rm -r state && LD_LIBRARY_PATH=$work/lib check cpu.topology
     expect_status 0
     expect_equal "$(counts)" "$whole"
 
     c++ -shared -x c /dev/null -o lib/libudev.so.1
-    LD_LIBRARY_PATH=$work/lib check cpu.topology
+    rm -r state && LD_LIBRARY_PATH=$work/lib check cpu.topology
     expect_status 0
     expect_equal "$(counts)" "$whole"
 }

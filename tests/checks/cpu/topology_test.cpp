@@ -28,6 +28,20 @@ TEST_CASE("topology: each count must be met exactly") {
     CHECK(verdict(run_check(id, two_sockets(), {"threads=8"})) == "fail wrong-count(threads)");
 }
 
+TEST_CASE("topology: hwloc is asked again once a CPU or NUMA node has come or gone") {
+    FakeNode node = two_sockets();
+    const auto counted = [&](int cores) {
+        node.answer(census_probe_name, Reply{Json::array({2, cores, 16, 2})});
+        return run_check(id, node).facts["cores"];
+    };
+    CHECK(counted(8) == 8);
+    CHECK(counted(7) == 8);
+    node.file("/sys/devices/system/cpu/online", "0-13");
+    CHECK(counted(7) == 7);
+    node.file("/sys/devices/system/node/online", "0-3");
+    CHECK(counted(6) == 6);
+}
+
 TEST_CASE("topology: offline CPUs warn, with the command that brings them back") {
     FakeNode node = two_sockets();
     const Result result = run_check(id, node.file("/sys/devices/system/cpu/present", "0-17"));
