@@ -39,7 +39,8 @@ bool is_plainly_local(const Node& node, const std::string& path) try {
 
 std::vector<Reply> probe_paths(const Node& node, Probe probe, std::span<const Strings> calls) {
     const auto local = [&](const Strings& args) { return is_plainly_local(node, args.at(0)); };
-    if (!node.captured() && std::all_of(calls.begin(), calls.end(), local)) {
+    // If a captured tree is slow to read, that says nothing about the path on its machine.
+    if (node.captured() || std::all_of(calls.begin(), calls.end(), local)) {
         probe.runs = Probe::Runs::here;
     }
     return node.probe_each(probe, calls, {});
