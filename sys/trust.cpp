@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -9,6 +10,17 @@
 #include "sys/files.h"
 
 namespace cluster_check::sys {
+namespace {
+
+/// Whether others than its owner may write to it. Software is often installed writable by the group
+/// root, but with an access list, the group's bits stand for whoever the list names.
+bool is_open(const std::string& path, const struct stat& info, Owners owners) {
+    if (S_ISLNK(info.st_mode) || (info.st_mode & (S_IWGRP | S_IWOTH)) == 0) return false;
+    return (info.st_mode & S_IWOTH) != 0 || owners == Owners::root || info.st_gid != 0 ||
+           ::getxattr(path.c_str(), "system.posix_acl_access", nullptr, 0) > 0;
+}
+
+}  // namespace
 
 std::string why_untrusted(const std::string& path, Owners owners) {
     if (::geteuid() != 0) return "";
@@ -18,7 +30,7 @@ std::string why_untrusted(const std::string& path, Owners owners) {
     const auto inspect = [&](const std::string& step, std::string& target) {
         struct stat info {};
         if (::lstat(step.c_str(), &info) != 0) return errno;
-        const bool open = !S_ISLNK(info.st_mode) && (info.st_mode & (S_IWGRP | S_IWOTH)) != 0;
+        const bool open = is_open(step, info, owners);
         // In a sticky folder such as /tmp, nobody can replace what another owns.
         const bool guarded = S_ISDIR(info.st_mode) && (info.st_mode & S_ISVTX) != 0;
         if (info.st_uid >= first_untrusted) {

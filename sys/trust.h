@@ -9,7 +9,7 @@ namespace cluster_check::sys {
 /// Who, beside root, may own a file and the folders above it.
 enum class Owners {
     root,
-    system,  ///< Also accounts such as "slurm", which sites install software under.
+    system,  ///< Also accounts such as "slurm", which own software, and the group root.
 };
 
 /// Why this process must not rely on `path`; empty if it may. Only root ever gets a reason.

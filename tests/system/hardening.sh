@@ -129,6 +129,12 @@ test_root_runs_and_loads_nothing_of_a_users() {
     chown 999 theirs
     check command --set "command.run.argv=$work/theirs/tool"
     expect_verdict command.run pass
+    chmod g+w theirs/tool
+    check command --set "command.run.argv=$work/theirs/tool"
+    expect_verdict command.run pass
+    chgrp 100 theirs/tool
+    check command --set "command.run.argv=$work/theirs/tool"
+    expect_out "tool is writable by its group"
 }
 
 test_root_writes_through_no_users_link() {
